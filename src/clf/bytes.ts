@@ -1,0 +1,114 @@
+export const NUL = 0x00;
+export const TAB = 0x09;
+export const LF = 0x0a;
+export const CR = 0x0d;
+export const SPACE = 0x20;
+export const QUOTE = 0x22;
+export const ASTERISK = 0x2a;
+export const COMMA = 0x2c;
+export const DASH = 0x2d;
+export const DOT = 0x2e;
+export const SLASH = 0x2f;
+export const ZERO = 0x30;
+export const COLON = 0x3a;
+export const OPEN_BRACKET = 0x5b;
+export const BACKSLASH = 0x5c;
+export const CLOSE_BRACKET = 0x5d;
+
+/** One stretch of memory, seen in the three ways that the hot loops need. */
+export interface Block {
+  readonly memory: ArrayBuffer;
+  readonly bytes: Buffer;
+  readonly words: DataView;
+}
+
+export function allocateBlock(size: number): Block {
+  const bytes = Buffer.allocUnsafeSlow(size);
+  const memory = bytes.buffer as ArrayBuffer;
+  return { memory, bytes, words: new DataView(memory) };
+}
+
+export function blockOf(latin1: string): Block {
+  const block = allocateBlock(latin1.length);
+  block.bytes.write(latin1, 'latin1');
+  return block;
+}
+
+/** Up to here a loop beats the cost of calling into the runtime. */
+const SHORT_COPY = 64;
+
+/**
+ * Copies `from[start, end)` to `to[at]`, and returns where the copy ends. Within one block the
+ * ranges may overlap if `at` lies four bytes or more before `start`.
+ */
+export function copyBytes(from: Block, start: number, end: number, to: Block, at: number): number {
+  const length = end - start;
+  if (length > SHORT_COPY) {
+    // Either is twice as fast as Buffer.copy, which checks its arguments and then does the same.
+    if (from === to) to.bytes.copyWithin(at, start, end);
+    else to.bytes.set(new Uint8Array(from.memory, start, length), at);
+  } else if (length >= 4) {
+    const source = from.words;
+    const target = to.words;
+    const lastWord = length - 4;
+    for (let i = 0; i < lastWord; i += 4) {
+      target.setInt32(at + i, source.getInt32(start + i, true), true);
+    }
+    target.setInt32(at + lastWord, source.getInt32(start + lastWord, true), true);
+  } else {
+    for (let i = 0; i < length; i++) to.bytes[at + i] = from.bytes[start + i];
+  }
+  return at + length;
+}
+
+/** A table by byte value: 1 for the bytes that match `pattern`. */
+export function byteClass(pattern: RegExp): Uint8Array {
+  const table = new Uint8Array(256);
+  for (let byte = 0; byte < 256; byte++) table[byte] = +pattern.test(String.fromCharCode(byte));
+  return table;
+}
+
+/** The first position from `at` whose byte is outside the class. The class must exclude LF. */
+export function skipClass(bytes: Uint8Array, at: number, members: Uint8Array): number {
+  let position = at;
+  while (members[bytes[position]] === 1) position++;
+  return position;
+}
+
+export function isDigit(byte: number): boolean {
+  return (byte - ZERO) >>> 0 <= 9;
+}
+
+export function writeTwoDigits(bytes: Uint8Array, at: number, value: number): void {
+  const tens = (value / 10) | 0;
+  bytes[at] = ZERO + tens;
+  bytes[at + 1] = ZERO + value - 10 * tens;
+}
+
+const EVERY_BYTE = 0x01010101;
+const TOP_BITS = 0x80808080 | 0;
+
+/** The first position in `[start, end)` that holds `a` or `b`, or else `end`. */
+export function findEither(block: Block, start: number, end: number, a: number, b: number): number {
+  const { bytes, words } = block;
+  let at = start;
+  // Four bytes at a time: a byte that matches becomes zero, and so borrows when 1 is subtracted.
+  for (; at + 4 <= end; at += 4) {
+    const word = words.getInt32(at, true);
+    const notA = word ^ Math.imul(a, EVERY_BYTE);
+    const notB = word ^ Math.imul(b, EVERY_BYTE);
+    const found = (((notA - EVERY_BYTE) & ~notA) | ((notB - EVERY_BYTE) & ~notB)) & TOP_BITS;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+  for (; at < end; at++) if (bytes[at] === a || bytes[at] === b) return at;
+  return end;
+}
+
+/** The position of the quote that closes the one at `open`, or `end` if there is none. */
+export function closingQuote(block: Block, open: number, end: number): number {
+  let at = findEither(block, open + 1, end, QUOTE, BACKSLASH);
+  while (at < end && block.bytes[at] === BACKSLASH) {
+    at = findEither(block, at + 2, end, QUOTE, BACKSLASH);
+  }
+  return at;
+}

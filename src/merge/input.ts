@@ -1,0 +1,17 @@
+/** What `ByteSource.read` gives when nothing is there yet but more may come. */
+export const IDLE = -1;
+
+export interface ByteSource {
+  /** Reads up to `length` bytes to `into[at]`. Gives their number, 0 at the end, or `IDLE`. */
+  read(into: Buffer, at: number, length: number): Promise<number>;
+  close(): void;
+}
+
+/** A log as the engine sees it. It is peeked at first, and opened when its time has come. */
+export interface Input {
+  readonly name: string;
+  /** The log's start, without using it up. May go idle before the log ends. */
+  peek(): ByteSource;
+  /** The whole log, once. */
+  open(): ByteSource;
+}

@@ -1,0 +1,37 @@
+/** What became of one input. The counts grow while the merge runs. */
+export interface InputStatistics {
+  readonly name: string;
+  /** Lines with a timestamp. */
+  records: number;
+  rejected: number;
+  /** Records that came too late for the window, and were written out of order. */
+  late: number;
+  /** The span of its records, in epoch milliseconds: infinite while it has none. */
+  earliest: number;
+  latest: number;
+}
+
+/** A line that is not a record. */
+export interface Rejection {
+  readonly input: InputStatistics;
+  readonly line: number;
+  readonly cause: string;
+  /** The line without its ending. The memory is reused once the callback returns. */
+  readonly text: Buffer;
+}
+
+/** Something that the user should hear of, though the merge goes on. */
+export type Notice =
+  | { kind: 'skipped'; name: string; reason: string }
+  | { kind: 'stray'; name: string; line: number; time: number }
+  | { kind: 'restated'; zone: string }
+  | { kind: 'late'; lines: number; name: string; line: number; windowNeeded: number };
+
+export interface Observer {
+  onReject?(rejection: Rejection): void;
+  onNotice?(notice: Notice): void;
+}
+
+export function emptyStatistics(name: string): InputStatistics {
+  return { name, records: 0, rejected: 0, late: 0, earliest: Infinity, latest: -Infinity };
+}
