@@ -73,8 +73,20 @@ export function generateLogs(folder: string, shape: Shape): string[] {
   return logs.map(({ path }) => path);
 }
 
+let lastMinute = { start: 0, text: '1970-01-01T00:00:' };
+
+/** `toISOString`, which is too slow to call for every line. */
+function isoOf(time: number): string {
+  const start = Math.floor(time / 60_000) * 60_000;
+  if (start !== lastMinute.start) {
+    lastMinute = { start, text: new Date(start).toISOString().slice(0, 17) };
+  }
+  const digits = String(time - start).padStart(5, '0');
+  return `${lastMinute.text}${digits.slice(0, 2)}.${digits.slice(2)}`;
+}
+
 function formatStamp(time: number, offset: number, style: Shape['stamp']): string {
-  const iso = new Date(time + offset * 60_000).toISOString();
+  const iso = isoOf(time + offset * 60_000);
   const hhmm = String(Math.floor(Math.abs(offset) / 60) * 100 + (Math.abs(offset) % 60));
   const zone = (offset < 0 ? '-' : '+') + hhmm.padStart(4, '0');
   if (style === 'iso') return `${iso.slice(0, 19)}${zone.slice(0, 3)}:${zone.slice(3)}`;
@@ -109,7 +121,7 @@ class Traffic {
     const { format } = this;
     const method = this.random() < 0.9 ? 'GET' : 'POST';
     const target = format === 'common' ? `/${this.word()}` : this.pick(this.pages) + this.query();
-    const result = `${STATUSES[this.below(STATUSES.length)]} ${this.below(2 ** (6 + this.below(13)))}`;
+    const result = `${STATUSES[this.below(STATUSES.length)]} ${this.below(64 << this.below(13))}`;
     const common = `${this.pick(this.clients)} - - ${stamp} "${method} ${target} HTTP/1.1" ${result}`;
     if (format === 'common') return common;
 
@@ -131,7 +143,8 @@ class Traffic {
   }
 
   private pick(items: readonly string[]): string {
-    return items[Math.floor(this.random() ** 3 * items.length)];
+    const draw = this.random();
+    return items[Math.floor(draw * draw * draw * items.length)];
   }
 
   private below(limit: number): number {

@@ -15,6 +15,12 @@ export const OPEN_BRACKET = 0x5b;
 export const BACKSLASH = 0x5c;
 export const CLOSE_BRACKET = 0x5d;
 
+// The bundler inlines only the constants that stand before all other code.
+const EVERY_BYTE = 0x01010101;
+const TOP_BITS = 0x80808080;
+/** Up to this length a loop copies faster than a call into the runtime. */
+const SHORT_COPY = 64;
+
 /** One stretch of memory, seen in the three ways that the hot loops need. */
 export interface Block {
   readonly memory: ArrayBuffer;
@@ -23,9 +29,9 @@ export interface Block {
 }
 
 export function allocateBlock(size: number): Block {
-  const bytes = Buffer.allocUnsafeSlow(size);
-  const memory = bytes.buffer as ArrayBuffer;
-  return { memory, bytes, words: new DataView(memory) };
+  // Three bytes spare, so that a word can be read at any position.
+  const memory = Buffer.allocUnsafeSlow(size + 3).buffer as ArrayBuffer;
+  return { memory, bytes: Buffer.from(memory, 0, size), words: new DataView(memory) };
 }
 
 export function blockOf(latin1: string): Block {
@@ -33,9 +39,6 @@ export function blockOf(latin1: string): Block {
   block.bytes.write(latin1, 'latin1');
   return block;
 }
-
-/** Up to here a loop beats the cost of calling into the runtime. */
-const SHORT_COPY = 64;
 
 /**
  * Copies `from[start, end)` to `to[at]`, and returns where the copy ends. Within one block the
@@ -85,22 +88,17 @@ export function writeTwoDigits(bytes: Uint8Array, at: number, value: number): vo
   bytes[at + 1] = ZERO + value - 10 * tens;
 }
 
-const EVERY_BYTE = 0x01010101;
-const TOP_BITS = 0x80808080 | 0;
-
-/** The first position in `[start, end)` that holds `a` or `b`, or else `end`. */
+/** The first position in `[start, end)` that holds the ASCII byte `a` or `b`, or else `end`. */
 export function findEither(block: Block, start: number, end: number, a: number, b: number): number {
-  const { bytes, words } = block;
-  let at = start;
+  const { words } = block;
   // Four bytes at a time: a byte that matches becomes zero, and so borrows when 1 is subtracted.
-  for (; at + 4 <= end; at += 4) {
+  for (let at = start; at < end; at += 4) {
     const word = words.getInt32(at, true);
-    const notA = word ^ Math.imul(a, EVERY_BYTE);
-    const notB = word ^ Math.imul(b, EVERY_BYTE);
+    const notA = word ^ (a * EVERY_BYTE);
+    const notB = word ^ (b * EVERY_BYTE);
     const found = (((notA - EVERY_BYTE) & ~notA) | ((notB - EVERY_BYTE) & ~notB)) & TOP_BITS;
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+    if (found !== 0) return Math.min(end, at + ((31 - Math.clz32(found & -found)) >> 3));
   }
-  for (; at < end; at++) if (bytes[at] === a || bytes[at] === b) return at;
   return end;
 }
 
@@ -111,4 +109,26 @@ export function closingQuote(block: Block, open: number, end: number): number {
     at = findEither(block, at + 2, end, QUOTE, BACKSLASH);
   }
   return at;
+}
+
+// Looked up once: V8 repeats the search of Buffer's huge prototype at every call.
+const indexOf: (this: Buffer, byte: number, start: number) => number = Buffer.prototype.indexOf;
+let newlines = new Int32Array(4096);
+
+/**
+ * The positions of the LFs in `[start, end)`, which must end with one; valid until the next call.
+ * A loop of its own, because a call into the runtime spoils the compiled code around it.
+ */
+export function findNewlines(bytes: Buffer, start: number, end: number): Int32Array {
+  let found = newlines;
+  for (let line = 0, at = start; at < end; line++, at++) {
+    at = indexOf.call(bytes, LF, at);
+    if (line === found.length) {
+      newlines = new Int32Array(2 * line);
+      newlines.set(found);
+      found = newlines;
+    }
+    found[line] = at;
+  }
+  return found;
 }

@@ -89,10 +89,14 @@ export class StampPattern {
     if (!matches) return -1;
 
     const seconds = readClock(words, clock);
-    if (this.fractionDigits === 0 || seconds < 0) return seconds;
+    return this.fractionDigits === 0 ? seconds : this.withFraction(seconds, bytes, clock);
+  }
+
+  private withFraction(seconds: number, bytes: Uint8Array, clock: number): number {
     const fraction = readFraction(bytes, clock + CLOCK_LENGTH, this.fractionDigits);
-    if (fraction < 0) return -1;
-    return seconds % SECOND === 0 ? seconds + fraction : seconds;
+    if (seconds < 0 || fraction < 0) return -1;
+    const isLeapSecond = seconds % SECOND !== 0;
+    return isLeapSecond ? seconds : seconds + fraction;
   }
 }
 

@@ -23,6 +23,7 @@ const NAME = byteClass(/[-\w.*\x80-\xff]/);
 const ADDRESS = byteClass(/[\da-fA-F.:]/);
 const DIGIT = byteClass(/\d/);
 const METHOD = byteClass(/[-\w]/);
+const CAPITAL = byteClass(/[-A-Z_]/);
 const SCHEME = byteClass(/[-+.a-zA-Z\d]/);
 
 const SCHEME_PREFIX = 'http://';
@@ -136,7 +137,8 @@ function relativeTarget(bytes: Uint8Array, afterStamp: number): number {
   const target = methodEnd + 1;
   const first = bytes[target];
   if (first === SLASH) return target;
-  if (first <= SPACE || first === QUOTE) return -1;
+  // With no slash to go by, only a method in capitals tells a request from two words of junk.
+  if (first <= SPACE || first === QUOTE || skipClass(bytes, method, CAPITAL) < methodEnd) return -1;
   if (first === ASTERISK && (bytes[target + 1] === SPACE || bytes[target + 1] === QUOTE)) return -1;
   const schemeEnd = skipClass(bytes, target, SCHEME);
   const isAbsolute =

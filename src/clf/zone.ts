@@ -7,6 +7,7 @@ export interface Zone {
 }
 
 const MAX_OFFSET = 14 * 60;
+const USUAL_LATENESS = 15 * MINUTE;
 
 export function fixedZone(offset: number): Zone {
   return { name: offset === 0 ? 'UTC' : formatOffset(offset), offsetAt: () => offset };
@@ -44,9 +45,9 @@ export function parseZone(text: string): Zone | undefined {
 
 /**
  * The offset in force when the zone's clocks show `clock`. They show one hour twice each autumn:
- * then the reading closer to `near`, the time of a neighbouring line, wins.
+ * it is the first time, unless that would put the line well before `previous`, the line before.
  */
-export function offsetOfClock(zone: Zone, clock: number, near = -Infinity): number {
+export function offsetOfClock(zone: Zone, clock: number, previous = -Infinity): number {
   const before = zone.offsetAt(clock - DAY);
   const after = zone.offsetAt(clock + DAY);
   if (before === after) return before;
@@ -54,7 +55,7 @@ export function offsetOfClock(zone: Zone, clock: number, near = -Infinity): numb
   const late = clock - after * MINUTE;
   if (zone.offsetAt(late) !== after) return before;
   if (zone.offsetAt(early) !== before) return after;
-  return Math.abs(late - near) < Math.abs(early - near) ? after : before;
+  return early < previous - USUAL_LATENESS ? after : before;
 }
 
 const MAX_REMEMBERED = 10_000;

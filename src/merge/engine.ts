@@ -17,9 +17,8 @@ import { NO_RESERVE, type Reserve, Window } from './window.js';
 import { ZoneHistory } from './zone-history.js';
 import { ZoneKeeper } from './zone-keeper.js';
 
-const DEFAULT_BLOCK = 64 * KiB;
-const BLOCKS_PER_PAGE = 2;
-const BLOCKS_PER_ROUND = 16;
+const DEFAULT_BLOCK = 128 * KiB;
+const BLOCKS_PER_ROUND = 12;
 
 export interface EngineSettings extends Observer {
   /** Lines in the window; 0 for none. By default it follows the number of inputs. */
@@ -48,7 +47,7 @@ export class Engine {
     private readonly settings: EngineSettings,
   ) {
     this.blockSize = settings.blockSize ?? DEFAULT_BLOCK;
-    this.pool = new PagePool(BLOCKS_PER_PAGE * this.blockSize);
+    this.pool = new PagePool(this.blockSize);
   }
 
   /**

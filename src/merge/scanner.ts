@@ -1,8 +1,8 @@
-import { CR, LF } from '../clf/bytes.js';
+import { CR, findNewlines, LF } from '../clf/bytes.js';
 import type { LineEditor } from '../clf/line-editor.js';
 import { StampReader } from '../clf/stamp-reader.js';
 import type { Zone } from '../clf/zone.js';
-import { MiB } from '../units.js';
+import { KiB, MiB } from '../units.js';
 import { hasCrLineEnds, isBlank, isUtf16, mayBePadding, skipNuls, skipPadding } from './junk.js';
 import { Page } from './page.js';
 import type { InputStatistics, Observer } from './report.js';
@@ -11,6 +11,8 @@ import type { ZoneHistory } from './zone-history.js';
 export const MAX_LINE_LENGTH = 16 * MiB;
 const TOO_LONG = 'longer than 16 MiB';
 const EXCERPT_LENGTH = 200;
+/** Runs are not split between pages, so longer ones would leave large gaps in them. */
+const LONG_RUN = 8 * KiB;
 const SHORTEST_RECORD = '[2024-03-10T10:00:00]\n'.length;
 
 export interface ScanContext {
@@ -102,6 +104,7 @@ export class Scanner {
     const { bytes } = block;
     const { editor } = this.context;
     let next = this.scanned;
+    const newlines = findNewlines(bytes, next, limit);
     let records = 0;
     let editedEnd = page.used;
     // The run being built: its index, where a line must start to join it, and its zone.
@@ -110,9 +113,9 @@ export class Scanner {
     let runOffset = 0;
     this.scanned = limit;
 
-    while (next < limit) {
+    for (let line = 0; next < limit; line++) {
       let start = next;
-      let newline = bytes.indexOf(LF, start);
+      let newline = newlines[line];
       next = newline + 1;
       this.lineNumber++;
       if (newline > start && bytes[newline - 1] === CR) bytes[--newline] = LF;
@@ -128,7 +131,10 @@ export class Scanner {
         records++;
         const at = editor ? editedEnd : start;
         const continuesRun =
-          start === runNext && page.times[run] === stamp.time && runOffset === stamp.offset;
+          start === runNext &&
+          page.times[run] === stamp.time &&
+          runOffset === stamp.offset &&
+          at - page.starts[run] < LONG_RUN;
         if (!continuesRun) {
           run = this.startRun(at, start);
           runOffset = stamp.offset;

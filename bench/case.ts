@@ -1,0 +1,44 @@
+import type { Shape } from './generate.js';
+import type { Expectation } from './oracle.js';
+
+/** A bash command, run among the logs, that writes to `$OUT`. `$ROOT` is the checkout. */
+export interface Contender {
+  readonly name: string;
+  readonly command: string;
+  /** A program without which it is reported as absent. */
+  readonly needs?: string;
+  /** Run before each timed run. */
+  readonly reset?: string;
+}
+
+export interface Peer extends Contender {
+  /** The target: at least this many times as fast as the peer. */
+  readonly speedup?: number;
+  /** The target: at most this many seconds longer than the peer. */
+  readonly margin?: number;
+  /** The target: an output at most this many times the size of the peer's. */
+  readonly sizeRatio?: number;
+}
+
+export interface Case {
+  readonly name: string;
+  readonly shape: Shape;
+  /** A bash command that derives further files from the generated `*.log`, once. */
+  readonly prepare?: string;
+  readonly ours: Contender;
+  readonly peers: readonly Peer[];
+  /** What our output's hash is checked against, or a bash command that checks the output. */
+  readonly check?: Expectation | string;
+  readonly maxMegabytes?: number;
+}
+
+export const CLFMERGE = 'node $ROOT/bin/clfmerge.cjs';
+
+export function clfmerge(args = '', files = '*.log'): Contender {
+  return { name: `clfmerge ${args}`.trim(), command: `${CLFMERGE} ${args} ${files} > $OUT` };
+}
+
+/** A peer that takes the files as arguments and writes to stdout. */
+export function peer(name: string, command: string, speedup?: number, files = '*.log'): Peer {
+  return { name, command: `${command} ${files} > $OUT`, needs: command.split(' ')[0], speedup };
+}

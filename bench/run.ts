@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir, userInfo } from 'node:os';
+import { join } from 'node:path';
+import type { Case, Contender } from './case.js';
+import { generateLogs } from './generate.js';
+import { bestOf, GNU_TIME, isInstalled, measure } from './measure.js';
+import { MERGE_CASES } from './merge-cases.js';
+import { expectedHash, hashOfFile } from './oracle.js';
+import { type Outcome, type Result, rowsOf, TABLE_HEAD } from './table.js';
+
+const CASES = [...MERGE_CASES];
+const WORK = join(tmpdir(), `clfmerge-bench-${userInfo().uid}`);
+const VARIABLES = { ROOT: process.cwd(), OUT: join(WORK, 'output') };
+
+/** Contenders take turns, each until it has had this many runs or this much time. */
+const MAX_RUNS = 7;
+const ENOUGH_SECONDS = 4;
+
+if (!isInstalled(GNU_TIME)) throw new Error(`the benchmark needs GNU time as ${GNU_TIME}`);
+const wanted = new RegExp(process.argv[2] ?? '');
+console.log(TABLE_HEAD.join('\n'));
+for (const benchmark of CASES.filter(({ name }) => wanted.test(name))) {
+  console.log(rowsOf(await runCase(benchmark)).join('\n'));
+}
+rmSync(VARIABLES.OUT, { force: true });
+
+async function runCase(benchmark: Case): Promise<Outcome> {
+  const folder = logsFor(benchmark);
+  // This first run also warms the page cache.
+  runOnce(benchmark.ours, folder);
+  await checkOutput(benchmark, folder);
+
+  const contenders = [benchmark.ours, ...benchmark.peers];
+  const runs: Result[][] = contenders.map(() => []);
+  for (let round = 0; round < MAX_RUNS; round++) {
+    for (const [index, contender] of contenders.entries()) {
+      const spent = runs[index].reduce((sum, run) => sum + run.seconds, 0);
+      if (spent > ENOUGH_SECONDS * (index === 0 ? 2 : 1)) continue;
+      if (isInstalled(contender.needs ?? 'node')) runs[index].push(runOnce(contender, folder));
+    }
+  }
+  const [ours, ...peers] = runs.map((all) => all[0] && { ...all[0], ...bestOf(all) });
+  return { benchmark, ours, peers };
+}
+
+function runOnce({ command, reset }: Contender, folder: string): Result {
+  rmSync(VARIABLES.OUT, { force: true });
+  if (reset) measure(reset, folder, VARIABLES);
+  const measurement = measure(command, folder, VARIABLES);
+  return { ...measurement, outputBytes: statSync(VARIABLES.OUT).size };
+}
+
+async function checkOutput({ name, check = {} }: Case, folder: string): Promise<void> {
+  if (typeof check === 'string') return void measure(check, folder, VARIABLES);
+  const logs = readdirSync(folder)
+    .filter((file) => file.endsWith('.log'))
+    .sort();
+  const paths = logs.map((file) => join(folder, file));
+  const expected = once(folder, check, () => expectedHash(paths, check));
+  if ((await hashOfFile(VARIABLES.OUT)) !== expected) throw new Error(`${name}: wrong output`);
+}
+
+function logsFor({ shape, prepare }: Case): string {
+  const folder = join(WORK, keyOf([shape, readFileSync('bench/generate.ts', 'utf8')]));
+  mkdirSync(folder, { recursive: true });
+  once(folder, shape, () => {
+    generateLogs(folder, shape);
+    measure('sync', folder, VARIABLES);
+  });
+  if (prepare) once(folder, prepare, () => measure(`${prepare} && sync`, folder, VARIABLES));
+  return folder;
+}
+
+/** Does slow set-up only if an earlier run has not, and remembers its answer. */
+function once(folder: string, what: unknown, work: () => unknown): string {
+  const marker = join(folder, `.${keyOf(what)}`);
+  if (!existsSync(marker)) writeFileSync(marker, String(work()));
+  return readFileSync(marker, 'utf8');
+}
+
+function keyOf(value: unknown): string {
+  return createHash('sha1').update(JSON.stringify(value)).digest('hex').slice(0, 12);
+}
