@@ -3,18 +3,32 @@ import { build, type Metafile } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 
-// One CommonJS file for each command: Node starts that faster than a tree of modules.
-const { metafile } = await build({
-  entryPoints: ['src/cli/clfmerge.ts'],
+const common = {
   outdir: 'dist',
-  outExtension: { '.js': '.cjs' },
   bundle: true,
   platform: 'node',
   target: 'node20.19',
-  format: 'cjs',
-  metafile: true,
   // Inlines constants, which a bundle otherwise turns into variables that V8 must load and check.
   minifySyntax: true,
+} as const;
+
+await build({
+  ...common,
+  entryPoints: ['src/index.ts'],
+  format: 'esm',
+  splitting: true,
+  packages: 'external',
+});
+
+// One CommonJS file for each command: Node starts that faster than a tree of modules.
+const { metafile } = await build({
+  ...common,
+  entryPoints: ['src/cli/clfmerge.ts'],
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  // A lazy import becomes a lazy require, which does not have to start the ES module loader.
+  supported: { 'dynamic-import': false },
+  metafile: true,
   alias: { 'string-width': './scripts/ascii-width.ts' },
   banner: {
     js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,

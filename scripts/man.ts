@@ -1,13 +1,15 @@
-import { type Command, longName } from '../src/cli/flags.js';
+import { type Command, spellingsOf } from '../src/cli/flags.js';
 import { CLFMERGE } from '../src/cli/merge-flags.js';
 
 export const COMMANDS: readonly Command[] = [CLFMERGE];
 
 /** A man page with its OPTIONS section written afresh from the command's table of flags. */
 export function withOptions(page: string, { flags }: Command): string {
-  const entries = Object.entries(flags).map(([key, { short, value, summary, detail }]) => {
-    const names = [...(short ? [`-${short}`] : []), `--${longName(key)}`];
-    const spelling = names.map((name) => `\\fB${roff(name)}\\fR`).join(', ');
+  const entries = Object.entries(flags).map(([key, flag]) => {
+    const { value, summary, detail } = flag;
+    const spelling = spellingsOf(key, flag)
+      .map((name) => `\\fB${roff(name)}\\fR`)
+      .join(', ');
     const text = `${summary[0].toUpperCase()}${summary.slice(1)}.${detail ? ` ${detail}` : ''}`;
     return `.TP\n${spelling}${value ? ` \\fI${value}\\fR` : ''}\n${roff(text)}\n`;
   });

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { ScratchFile } from '../src/output/scratch-file.js';
 import { readAll, runEngine } from './support/engine.js';
 import { instantOf, linesOf, record } from './support/logs.js';
 
@@ -147,6 +148,36 @@ test('-d gives the same lines at every block size', async () => {
     const expected = joined(inOrder(await recordsOf(texts)));
     const { output } = await runEngine(hosted, { ...how, domains: true });
     expect(output).toBe(expected.replaceAll('"GET ', '"GET http://www.example.com'));
+  });
+  await fc.assert(property, RUNS);
+});
+
+test('an exact merge is the stable sort, however often it spills', async () => {
+  const property = fc.asyncProperty(logs(ZONES), reading, async (texts, how) => {
+    const scratch = new ScratchFile();
+    const { output } = await runEngine(texts, { ...how, scratch, zone: 'keep' });
+    scratch.close();
+    expect(output).toBe(joined(inOrder(await recordsOf(texts))));
+  });
+  await fc.assert(property, RUNS);
+});
+
+test('dedupe keeps each line as often as its richest input has it', async () => {
+  const line = fc
+    .tuple(fc.nat(6), fc.nat(3))
+    .map(([second, path]) => record(second, '/'.repeat(path)));
+  const inputs = fc.array(fc.array(line, { maxLength: 40, size: 'max' }), { maxLength: 4 });
+  const property = fc.asyncProperty(inputs, reading, async (files, how) => {
+    const countIn = (lines, wanted) => lines.filter((other) => other === wanted).length;
+    const ordered = linesOf((await runEngine(files, { ...how, dedupe: true })).output);
+    const unordered = linesOf(
+      (await runEngine(files, { ...how, dedupe: true, bufferSize: 0 })).output,
+    );
+    for (const wanted of new Set(files.flat())) {
+      const most = Math.max(...files.map((lines) => countIn(lines, wanted)));
+      expect(countIn(ordered, wanted)).toBe(most);
+      expect(countIn(unordered, wanted)).toBeGreaterThanOrEqual(most);
+    }
   });
   await fc.assert(property, RUNS);
 });

@@ -132,3 +132,34 @@ export function findNewlines(bytes: Buffer, start: number, end: number): Int32Ar
   }
   return found;
 }
+
+/** Whether two ranges of `length` bytes hold the same. */
+export function equalBytes(
+  a: Block,
+  aStart: number,
+  b: Block,
+  bStart: number,
+  length: number,
+): boolean {
+  let i = 0;
+  for (; i + 4 <= length; i += 4) {
+    if (a.words.getInt32(aStart + i, true) !== b.words.getInt32(bStart + i, true)) return false;
+  }
+  for (; i < length; i++) if (a.bytes[aStart + i] !== b.bytes[bStart + i]) return false;
+  return true;
+}
+
+/** Differs from run to run, so that visitors cannot prepare requests that all collide. */
+const HASH_SEED = (Math.random() * 2 ** 32) | 0;
+
+/** A hash for tables in memory. */
+export function hashBytes({ words }: Block, start: number, end: number): number {
+  let hash = HASH_SEED ^ (end - start);
+  for (let at = start; at < end; at += 4) {
+    const word = words.getInt32(at, true);
+    const excessBits = at + 4 > end ? 8 * (at + 4 - end) : 0;
+    hash = Math.imul(hash ^ (word << excessBits), 0x2c1b3c6d);
+    hash ^= hash >>> 15;
+  }
+  return hash;
+}

@@ -1,6 +1,13 @@
 import yargs, { type Argv } from 'yargs';
 import { MergeError } from '../errors.js';
-import { type Command, type Flag, type Flags, longName, type Values } from './flags.js';
+import {
+  type Command,
+  type Flag,
+  type Flags,
+  longName,
+  spellingsOf,
+  type Values,
+} from './flags.js';
 import { spellOut } from './getopt.js';
 
 export function parseCommandLine<F extends Flags>(
@@ -13,13 +20,10 @@ export function parseCommandLine<F extends Flags>(
   for (const [key, flag] of Object.entries(command.flags)) {
     const given = parsed[longName(key)];
     if (given === undefined) continue;
-    // Every occurrence must be valid, and the last one wins.
-    values[key] = flag.value
-      ? [given]
-          .flat()
-          .map((text) => parseValue(key, flag, String(text)))
-          .at(-1)
-      : true;
+    const all = [given]
+      .flat()
+      .map((text) => (flag.value ? parseValue(key, flag, String(text)) : true));
+    values[key] = flag.repeats ? all : all.at(-1);
   }
   return { values: values as Values<F>, operands };
 }
@@ -52,9 +56,9 @@ function parserFor({ name, flags }: Command): Argv {
   return parser;
 }
 
-function parseValue(key: string, { parse, expected, short }: Flag, text: string): unknown {
-  const value = parse ? parse(text) : text;
+function parseValue(key: string, flag: Flag, text: string): unknown {
+  const { parse, choices, expected = `one of ${choices?.join(', ')}` } = flag;
+  const value = parse ? parse(text) : choices ? choices.find((choice) => choice === text) : text;
   if (value !== undefined) return value;
-  const spelling = short ? `-${short}` : `--${longName(key)}`;
-  throw new MergeError('usage', `${spelling} needs ${expected}, not '${text}'`);
+  throw new MergeError('usage', `${spellingsOf(key, flag)[0]} needs ${expected}, not '${text}'`);
 }

@@ -9,6 +9,9 @@ export interface Flag<T = unknown> {
   /** Gives undefined for a value that is not what is `expected`. */
   readonly parse?: (text: string) => T | undefined;
   readonly expected?: string;
+  readonly choices?: readonly string[];
+  /** Whether every occurrence counts. Otherwise the last one wins. */
+  readonly repeats?: boolean;
 }
 
 export type Flags = Readonly<Record<string, Flag>>;
@@ -19,11 +22,15 @@ export interface Command<F extends Flags = Flags> {
   readonly flags: F;
 }
 
-type ValueOf<F extends Flag> = F extends { parse(text: string): infer T }
+type OneValue<F extends Flag> = F extends { parse(text: string): infer T }
   ? NonNullable<T>
-  : F extends { value: string }
-    ? string
-    : boolean;
+  : F extends { choices: readonly (infer Choice)[] }
+    ? Choice
+    : F extends { value: string }
+      ? string
+      : boolean;
+
+type ValueOf<F extends Flag> = F extends { repeats: true } ? OneValue<F>[] : OneValue<F>;
 
 /** The values of the flags that were given, under the table's keys. */
 export type Values<F extends Flags> = { -readonly [Key in keyof F]?: ValueOf<F[Key]> };
@@ -31,6 +38,10 @@ export type Values<F extends Flags> = { -readonly [Key in keyof F]?: ValueOf<F[K
 /** `bufferSize` is spelled `buffer-size` on the command line. */
 export function longName(key: string): string {
   return key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+export function spellingsOf(key: string, { short }: Flag): string[] {
+  return [...(short ? [`-${short}`] : []), `--${longName(key)}`];
 }
 
 export function wholeNumber(text: string): number | undefined {

@@ -10,10 +10,12 @@ export type Verbosity = 'quiet' | 'normal' | 'verbose';
 export class Reporter implements Observer {
   /** Rejections held back while an input has no record: it may be an error log. */
   private readonly withheld = new Map<InputStatistics, Rejection[]>();
+  private readonly failed = new Set<InputStatistics>();
 
   constructor(
     private readonly stderr: Stderr,
     private readonly verbosity: Verbosity,
+    private readonly isFollowing: boolean,
   ) {}
 
   readonly onReject = (rejection: Rejection): void => {
@@ -28,8 +30,20 @@ export class Reporter implements Observer {
   };
 
   readonly onNotice = (notice: Notice): void => {
-    if (this.verbosity !== 'quiet') this.stderr.say(describeNotice(notice));
+    if (this.verbosity !== 'quiet') this.stderr.say(describeNotice(notice, this.isFollowing));
   };
+
+  /** A live merge may never finish, so it says now what would otherwise wait for the end. */
+  catchUp(inputs: readonly InputStatistics[]): void {
+    for (const [{ records }, withheld] of this.withheld) {
+      if (records > 0) for (const rejection of withheld.splice(0)) this.show(rejection);
+    }
+    for (const input of inputs) {
+      if (!input.failure || this.failed.has(input)) continue;
+      this.failed.add(input);
+      this.stderr.say(`${input.name}: ${input.failure}; going on without it`);
+    }
+  }
 
   /** Accounts for the rejected lines that have not been shown. */
   finish(): void {
@@ -62,7 +76,7 @@ function excerpt(text: Buffer): Buffer {
   return Buffer.concat([text.subarray(0, MAX_SHOWN_BYTES), Buffer.from(rest)]);
 }
 
-function describeNotice(notice: Notice): string {
+function describeNotice(notice: Notice, isFollowing: boolean): string {
   switch (notice.kind) {
     case 'skipped':
       return `${notice.name}: skipped: ${notice.reason}`;
@@ -71,12 +85,17 @@ function describeNotice(notice: Notice): string {
         `${notice.name}:${notice.line}: stray line dated ${formatTime(notice.time)}, far ahead ` +
         'of its neighbours; Webalizer ignores older records once it has seen it'
       );
+    case 'truncated':
+      return `${notice.name}: truncated, and no plain copy lies beside it; its last moments may be missing`;
+    case 'crowded':
+      return `more than 64 MiB of different lines are dated ${formatTime(notice.time)}; duplicates among the rest are kept`;
     case 'restated':
       return `the inputs mix time zones, so timestamps are restated in ${notice.zone}; --zone keep leaves them`;
     case 'late':
       return (
         `${count(notice.lines, 'line')} too late for the window, written out of order; the worst ` +
-        `is ${notice.name}:${notice.line}; pass -b ${notice.windowNeeded}`
+        `is ${notice.name}:${notice.line}; pass ` +
+        (isFollowing ? 'a longer --delay' : `-b ${notice.windowNeeded} or --exact`)
       );
   }
 }

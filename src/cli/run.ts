@@ -1,14 +1,21 @@
 import { isatty } from 'node:tty';
+import manifest from '../../package.json' with { type: 'json' };
 import { describeError, type ErrorCode, MergeError, systemCode } from '../errors.js';
+import { standardOutput } from '../output/sink.js';
+import { helpFor, parseCommandLine } from './command-line.js';
+import { completionFor } from './completion.js';
+import type { Command, Flags, Values } from './flags.js';
+import type { GENERAL_FLAGS } from './input-flags.js';
 import { Stderr } from './stderr.js';
 
 const EXIT_CODES: Record<ErrorCode, number> = { usage: 1, input: 2, output: 3 };
 
 /** Runs a command to its exit, turning every failure into a message and an exit code. */
-export async function run(
-  program: string,
-  main: (args: string[], stderr: Stderr) => Promise<void>,
+export async function run<F extends typeof GENERAL_FLAGS & Flags>(
+  command: Command<F>,
+  main: (values: Values<F>, operands: string[], stderr: Stderr) => Promise<void>,
 ): Promise<never> {
+  const program = command.name;
   const stderr = new Stderr(program, isatty(2));
   const exit = (code: number): never => {
     stderr.flush();
@@ -16,7 +23,23 @@ export async function run(
   };
   const fail = (error: unknown): never => exit(report(error, program, stderr));
   process.on('uncaughtException', fail);
-  return main(process.argv.slice(2), stderr).then(() => exit(0), fail);
+  try {
+    const { values, operands } = parseCommandLine(command, process.argv.slice(2));
+    const text = await textAskedFor(command, values as Values<typeof GENERAL_FLAGS>);
+    await (text ? standardOutput().write([Buffer.from(text)]) : main(values, operands, stderr));
+    return exit(0);
+  } catch (error) {
+    return fail(error);
+  }
+}
+
+async function textAskedFor(
+  command: Command,
+  values: Values<typeof GENERAL_FLAGS>,
+): Promise<string | undefined> {
+  if (values.help) return helpFor(command);
+  if (values.version) return `${command.name} ${manifest.version}\n`;
+  return values.completion && completionFor(command, values.completion);
 }
 
 function report(error: unknown, program: string, stderr: Stderr): number {

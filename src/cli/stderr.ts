@@ -3,6 +3,9 @@ import { systemCode } from '../errors.js';
 
 const STDERR = 2;
 const FLUSH_AT = 32 * 1024;
+const CLEAR_LINE = '\r\x1b[K';
+const NO_WRAP = '\x1b[?7l';
+const WRAP = '\x1b[?7h';
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
 const CONTROLS = /[\0-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
@@ -10,6 +13,7 @@ const CONTROLS = /[\0-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 export class Stderr {
   private waiting: Buffer[] = [];
   private waitingBytes = 0;
+  private hasStatus = false;
 
   constructor(
     private readonly program: string,
@@ -18,9 +22,17 @@ export class Stderr {
 
   /** Writes `program: message`, and then any text from a log, on one line. */
   say(message: string, logText: Buffer = Buffer.alloc(0)): void {
+    this.showStatus('');
     const line = Buffer.concat([Buffer.from(`${this.program}: ${message}`), logText]);
     this.write(this.isTerminal ? Buffer.from(escapeControls(line.toString())) : line);
     this.write(Buffer.from('\n'));
+  }
+
+  /** Shows a line that the next output replaces. It is cut off rather than wrapped. */
+  showStatus(text: string): void {
+    if (text) this.write(Buffer.from(`${CLEAR_LINE}${NO_WRAP}${text}${WRAP}`));
+    else if (this.hasStatus) this.write(Buffer.from(CLEAR_LINE));
+    this.hasStatus = text !== '';
   }
 
   flush(): void {

@@ -1,24 +1,28 @@
+import { setTimeout } from 'node:timers/promises';
 import type { ByteSource } from '../merge/input.js';
 
-export interface Chunks {
-  readonly chunks: AsyncIterable<Uint8Array>;
-  /** Ends whatever produces the chunks, even while it waits. */
-  stop(): void;
-}
+/** Starts making chunks. When the signal aborts, whatever makes them is to be released. */
+export type Origin = (signal: AbortSignal) => AsyncIterable<Uint8Array>;
+
+/** How long a live source gets to show that it has more, before others stop waiting for it. */
+const PATIENCE_MS = 10;
+/** Made once: an abort without a reason would capture a stack for each of thousands of files. */
+const CLOSED = new Error('closed');
 
 /** Turns chunks into a byte source, and keeps fetching them while the merge is busy. */
 export class ChunkSource implements ByteSource {
   private queue: Uint8Array[] = [];
   private queuedBytes = 0;
   private outcome: { error?: unknown } | undefined;
+  private readonly closing = new AbortController();
   /** Whichever side is waiting for the other. Only one can be. */
   private wake = () => {};
 
   constructor(
-    private readonly origin: Chunks,
+    origin: Origin,
     private readonly readAhead: number,
   ) {
-    void this.fetch();
+    void this.fetch(origin(this.closing.signal));
   }
 
   async read(into: Buffer, at: number, length: number): Promise<number> {
@@ -39,6 +43,13 @@ export class ChunkSource implements ByteSource {
     return received;
   }
 
+  /** Whether `read` would answer without waiting. */
+  async isReadySoon(): Promise<boolean> {
+    const isReady = () => this.queuedBytes > 0 || this.outcome !== undefined;
+    if (!isReady()) await Promise.race([this.sleep(), setTimeout(PATIENCE_MS)]);
+    return isReady();
+  }
+
   /** Puts chunks back, to be read again. */
   unread(chunks: readonly Uint8Array[]): void {
     this.queue = [...chunks, ...this.queue];
@@ -50,12 +61,12 @@ export class ChunkSource implements ByteSource {
     this.queue = [];
     this.queuedBytes = 0;
     this.wake();
-    this.origin.stop();
+    this.closing.abort(CLOSED);
   }
 
-  private async fetch(): Promise<void> {
+  private async fetch(chunks: AsyncIterable<Uint8Array>): Promise<void> {
     try {
-      for await (const chunk of this.origin.chunks) {
+      for await (const chunk of chunks) {
         if (this.outcome) break;
         this.queue.push(chunk);
         this.queuedBytes += chunk.length;
@@ -66,6 +77,7 @@ export class ChunkSource implements ByteSource {
     } catch (error) {
       this.outcome ??= { error };
     }
+    this.closing.abort(CLOSED);
     this.wake();
   }
 

@@ -1,23 +1,75 @@
 import type { ByteSource, Input } from '../merge/input.js';
+import { ChunkSource } from './chunk-source.js';
+import { type Codec, codecOf } from './codecs.js';
+import { type Decompressors, SMALL_CHUNK } from './decompressors.js';
 import type { LogFile } from './log-file.js';
 
-/** A log in a regular file. It is simply read again after the peek. */
+/** Logs shrink by more than this, so that one piece of an archive fills about one chunk. */
+const CHUNKS_PER_PIECE = 4;
+
+/** A log in a regular file, compressed or not. It is simply read again after the peek. */
 export class FileInput implements Input {
   readonly name: string;
+  readonly codec: Codec | undefined;
+  /** How far into the file the merge has come. */
+  position = 0;
+  private source: ByteSource | undefined;
 
-  constructor(private readonly file: LogFile) {
+  constructor(
+    readonly file: LogFile,
+    private readonly decompressors: Decompressors,
+  ) {
     this.name = file.path;
+    this.codec = codecOf(file.head);
   }
 
   peek(): ByteSource {
-    return this.file.source();
+    return this.start(SMALL_CHUNK, 1);
   }
 
   open(): ByteSource {
-    return { ...this.file.source(), close: () => this.close() };
+    const { chunkSize } = this.decompressors;
+    const source = this.start(chunkSize, chunkSize === SMALL_CHUNK ? 1 : 4 * chunkSize);
+    return { read: (into, at, length) => source.read(into, at, length), close: () => this.close() };
   }
 
   close(): void {
+    this.source?.close();
+    this.source = undefined;
     this.file.release();
+  }
+
+  private start(chunkSize: number, readAhead: number): ByteSource {
+    const { codec } = this;
+    this.position = 0;
+    this.source = codec
+      ? new ChunkSource((signal) => {
+          const pieces = (slowFrom: number) =>
+            this.pieces(chunkSize / CHUNKS_PER_PIECE, slowFrom, signal);
+          const compressed = { pieces: pieces(Infinity), again: pieces };
+          return this.decompressors.decompress(codec, compressed, chunkSize, signal);
+        }, readAhead)
+      : { read: async (into, at, length) => this.read(into, at, length), close() {} };
+    return this.source;
+  }
+
+  private read(into: Buffer, at: number, length: number): number {
+    const received = this.file.read(into, at, length, this.position);
+    this.position += received;
+    return received;
+  }
+
+  private async *pieces(
+    size: number,
+    slowFrom: number,
+    signal: AbortSignal,
+  ): AsyncGenerator<Buffer> {
+    this.position = 0;
+    while (!signal.aborted) {
+      const piece = Buffer.allocUnsafe(Math.max(1, Math.min(size, slowFrom - this.position)));
+      const received = this.read(piece, 0, piece.length);
+      if (received === 0) return;
+      yield piece.subarray(0, received);
+    }
   }
 }

@@ -1,6 +1,5 @@
 import { type BigIntStats, closeSync, fstatSync, readSync } from 'node:fs';
 import { systemCode } from '../errors.js';
-import type { ByteSource } from '../merge/input.js';
 import type { Descriptors, Holder } from './descriptors.js';
 
 /** Enough to take in a first line's client, time and request. */
@@ -12,13 +11,15 @@ export function identityOf({ dev, ino }: BigIntStats): string {
   return `${dev}:${ino}`;
 }
 
+export class Truncated extends Error {}
+
 /** A regular file, read by offset, that notices when it is no longer the file that it was. */
 export class LogFile implements Holder {
   readonly identity: string;
-  /** Its first bytes when it was opened. */
-  readonly head: Buffer;
+  /** Its first bytes. */
+  head: Buffer;
   /** The size that it is known to have reached. */
-  private size: number;
+  size: number;
   private fd: number | undefined;
 
   constructor(
@@ -29,9 +30,14 @@ export class LogFile implements Holder {
   ) {
     this.identity = identityOf(stats);
     this.size = Number(stats.size);
-    this.head = readHead(fd);
     this.fd = fd;
     descriptors.hold(this);
+    this.head = readHead(fd);
+  }
+
+  static open(path: string, descriptors: Descriptors): LogFile {
+    const fd = descriptors.open(path);
+    return new LogFile(path, fd, fstatSync(fd, { bigint: true }), descriptors);
   }
 
   /** Reads synchronously: from the page cache, that is faster than a trip to the thread pool. */
@@ -40,22 +46,19 @@ export class LogFile implements Holder {
     const received = readSync(fd, into, at, length, position);
     const hasShrunk = received === 0 && position < this.size && fstatSync(fd).size < this.size;
     // Checked after the read, so that bytes of a file's next life never pass for this one's.
-    if (hasShrunk || !this.beginsAsBefore(fd)) throw new Error('it was truncated while being read');
+    if (hasShrunk || !this.beginsAsBefore(fd))
+      throw new Truncated('it was truncated while being read');
+    const isHeadGrowing = this.head.length < Math.min(HEAD_LENGTH, position + received);
+    if (isHeadGrowing && position <= this.head.length) {
+      const fresh = into.subarray(at, at + Math.min(received, HEAD_LENGTH - position));
+      this.head = Buffer.concat([this.head.subarray(0, position), fresh]);
+    }
     this.size = Math.max(this.size, position + received);
     return received;
   }
 
-  /** The file's bytes from the start. Closing the source leaves the file open. */
-  source(): ByteSource {
-    let position = 0;
-    return {
-      read: async (into, at, length) => {
-        const received = this.read(into, at, length, position);
-        position += received;
-        return received;
-      },
-      close() {},
-    };
+  isDeleted(): boolean {
+    return this.fd !== undefined && fstatSync(this.fd).nlink === 0;
   }
 
   release(): void {

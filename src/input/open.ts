@@ -1,83 +1,162 @@
-import { type BigIntStats, closeSync, createReadStream, fstatSync } from 'node:fs';
+import {
+  type BigIntStats,
+  closeSync,
+  createReadStream,
+  fstatSync,
+  readdirSync,
+  statSync,
+} from 'node:fs';
 import { Socket } from 'node:net';
-import type { Readable } from 'node:stream';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { describeError, MergeError } from '../errors.js';
 import type { Observer } from '../merge/report.js';
+import { codecOf } from './codecs.js';
+import { Decompressors } from './decompressors.js';
 import { Descriptors } from './descriptors.js';
 import { FileInput } from './file-input.js';
+import { Follower } from './follower.js';
+import type { LiveFile } from './live-file.js';
 import { identityOf, LogFile } from './log-file.js';
 import { StreamInput } from './stream-input.js';
 
 const STDIN = 0;
-const STDIN_NAMES = new Set(['-', '/dev/stdin']);
+export const STDIN_NAMES = ['-', '/dev/stdin'];
+
+/** A path, or a stream of bytes or text. */
+export type Source = string | AsyncIterable<Uint8Array | string>;
+
+/** Where the merge is written, which must not be read as well. */
+export interface OutputIdentity {
+  readonly identity: string;
+  /** The shell has emptied its file already. One that we would replace still holds a log. */
+  readonly isEmptied: boolean;
+}
 
 export interface OpenSettings extends Observer {
-  /** The identity of the file that the merge is written to, which must not feed itself. */
-  readonly outputIdentity?: string;
+  readonly recursive?: boolean;
+  /** Given a delay, files are followed as they grow. */
+  readonly followDelay?: number;
+  readonly output?: OutputIdentity;
+  /** Names that a search of directories passes over. */
+  readonly ignoredNames?: RegExp;
 }
 
 /** The inputs of one merge, all opened before anything is written. */
 export class OpenInputs {
-  readonly inputs: (FileInput | StreamInput)[] = [];
+  readonly inputs: (FileInput | LiveFile | StreamInput)[] = [];
+  readonly follower: Follower | undefined;
   private readonly descriptors = new Descriptors();
+  private readonly decompressors = new Decompressors(this.descriptors);
+  private readonly problems: string[] = [];
+  private readonly identities = new Set<string>();
   private hasStdin = false;
 
   constructor(
-    paths: readonly string[],
+    sources: Iterable<Source>,
     private readonly settings: OpenSettings,
   ) {
-    const problems: string[] = [];
-    for (const path of paths) {
-      try {
-        this.add(path);
-      } catch (error) {
-        problems.push(`cannot open ${path}: ${describeError(error)}`);
+    const { followDelay } = settings;
+    if (followDelay !== undefined)
+      this.follower = new Follower(followDelay, this.descriptors, settings);
+    try {
+      for (const source of sources) {
+        if (typeof source === 'string') this.attempt(source, () => this.addPath(source));
+        else this.addStream(`stream ${this.inputs.length + 1}`, asReadable(source));
       }
-    }
-    if (problems.length > 0) {
+      if (this.problems.length > 0) throw new MergeError('input', this.problems.join('\n'));
+      this.descriptors.ensureHeadroom();
+    } catch (error) {
       this.close();
-      throw new MergeError('input', problems.join('\n'));
+      throw error;
     }
-    this.descriptors.ensureHeadroom();
   }
 
   close(): void {
     for (const input of this.inputs) input.close();
+    this.follower?.close();
   }
 
-  private add(path: string): void {
-    const isStdin = STDIN_NAMES.has(path);
-    const fd = isStdin ? STDIN : this.descriptors.open(path);
-    let isKept = isStdin;
+  private attempt(path: string, add: () => void): void {
     try {
-      const stats = fstatSync(fd, { bigint: true });
-      const reason = this.reasonToSkip(stats, isStdin);
-      if (reason) {
-        this.settings.onNotice?.({ kind: 'skipped', name: path, reason });
-      } else if (stats.isFile() && !isStdin) {
-        this.inputs.push(new FileInput(new LogFile(path, fd, stats, this.descriptors)));
-        isKept = true;
-      } else {
-        const stream = streamOf(fd, stats);
-        this.inputs.push(new StreamInput(path, { chunks: stream, stop: () => stream.destroy() }));
-        this.hasStdin ||= isStdin;
-        isKept = true;
-      }
-    } finally {
-      if (!isKept) closeSync(fd);
+      add();
+    } catch (error) {
+      if (error instanceof MergeError) throw error;
+      this.problems.push(`cannot open ${path}: ${describeError(error)}`);
     }
   }
 
-  private reasonToSkip(stats: BigIntStats, isStdin: boolean): string | undefined {
-    if (stats.isDirectory()) return 'it is a directory';
-    if (identityOf(stats) === this.settings.outputIdentity) return 'it is the output';
-    if (isStdin && this.hasStdin) return 'standard input can be read only once';
-    return undefined;
+  private addPath(path: string): void {
+    const isStdin = STDIN_NAMES.includes(path);
+    const fd = isStdin ? STDIN : this.descriptors.open(path);
+    const stats = fstatSync(fd, { bigint: true });
+    let isWanted = false;
+    try {
+      isWanted = this.isWanted(path, stats, isStdin);
+    } finally {
+      if (!isWanted && !isStdin) closeSync(fd);
+    }
+    if (!isWanted) return;
+
+    if (stats.isDirectory()) {
+      closeSync(fd);
+      this.addDirectory(path);
+    } else if (stats.isFile() && !isStdin) {
+      const file = new LogFile(path, fd, stats, this.descriptors);
+      const live = codecOf(file.head) ? undefined : this.follower?.follow(file);
+      this.inputs.push(live ?? new FileInput(file, this.decompressors));
+    } else {
+      this.hasStdin ||= isStdin;
+      this.addStream(path, streamOf(fd, stats));
+    }
   }
+
+  private addDirectory(folder: string): void {
+    this.descriptors.ensureHeadroom();
+    for (const name of readdirSync(folder).sort()) {
+      if (this.settings.ignoredNames?.test(name)) continue;
+      const path = join(folder, name).replace(/^-$/, './-');
+      this.attempt(path, () => {
+        const stats = statSync(path, { throwIfNoEntry: false });
+        if (stats?.isFile() || stats?.isDirectory()) this.addPath(path);
+        else this.skip(path, 'it is not a regular file');
+      });
+    }
+  }
+
+  private addStream(name: string, stream: Readable): void {
+    this.inputs.push(
+      new StreamInput(name, stream, this.decompressors, this.follower !== undefined),
+    );
+  }
+
+  private isWanted(path: string, stats: BigIntStats, isStdin: boolean): boolean {
+    const { recursive, output } = this.settings;
+    const identity = identityOf(stats);
+    if (identity === output?.identity) {
+      if (output.isEmptied) return this.skip(path, 'it is the output');
+      throw new MergeError('usage', `${path} is both an input and the output`);
+    }
+    if (isStdin && this.hasStdin) return this.skip(path, 'standard input can be read only once');
+    if (stats.isDirectory() && (!recursive || isStdin)) return this.skip(path, 'it is a directory');
+    // Links make the same file turn up twice in a tree, and can make the tree endless.
+    if (recursive && this.identities.has(identity)) return false;
+    this.identities.add(identity);
+    return true;
+  }
+
+  private skip(name: string, reason: string): false {
+    this.settings.onNotice?.({ kind: 'skipped', name, reason });
+    return false;
+  }
+}
+
+function asReadable(source: AsyncIterable<Uint8Array | string>): Readable {
+  return source instanceof Readable ? source : Readable.from(source, { objectMode: false });
 }
 
 function streamOf(fd: number, stats: BigIntStats): Readable {
   // A socket waits in the event loop. A file stream would tie up one of four threads per pipe.
   if (stats.isFIFO() || stats.isSocket()) return new Socket({ fd, writable: false });
-  return createReadStream('', { fd, autoClose: fd !== STDIN });
+  return createReadStream('', { fd });
 }

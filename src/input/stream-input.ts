@@ -1,6 +1,9 @@
+import type { Readable } from 'node:stream';
 import { type ByteSource, IDLE, type Input } from '../merge/input.js';
 import { KiB, MiB } from '../units.js';
-import { ChunkSource, type Chunks } from './chunk-source.js';
+import { ChunkSource } from './chunk-source.js';
+import { codecOf, SIGNATURE_LENGTH } from './codecs.js';
+import type { Decompressors } from './decompressors.js';
 
 const READ_AHEAD = 256 * KiB;
 const MAX_PEEK = 4 * MiB;
@@ -9,11 +12,17 @@ const MAX_PEEK = 4 * MiB;
 export class StreamInput implements Input {
   private readonly source: ChunkSource;
 
+  /** A live stream goes idle when it has nothing to give; any other is waited for. */
   constructor(
     readonly name: string,
-    chunks: Chunks,
+    private readonly stream: Readable,
+    decompressors: Decompressors,
+    private readonly isLive: boolean,
   ) {
-    this.source = new ChunkSource(chunks, READ_AHEAD);
+    this.source = new ChunkSource(
+      (signal) => plainChunks(stream, decompressors, signal),
+      READ_AHEAD,
+    );
   }
 
   peek(): ByteSource {
@@ -22,7 +31,7 @@ export class StreamInput implements Input {
     return {
       read: async (into, at, length) => {
         if (total >= MAX_PEEK) return IDLE;
-        const received = await this.source.read(into, at, length);
+        const received = await this.read(into, at, length);
         if (received > 0) seen.push(Buffer.from(into.subarray(at, at + received)));
         total += Math.max(received, 0);
         return received;
@@ -32,10 +41,42 @@ export class StreamInput implements Input {
   }
 
   open(): ByteSource {
-    return this.source;
+    return { read: (into, at, length) => this.read(into, at, length), close: () => this.close() };
   }
 
   close(): void {
     this.source.close();
+    this.stream.destroy();
   }
+
+  private async read(into: Buffer, at: number, length: number): Promise<number> {
+    const isIdle = this.isLive && !(await this.source.isReadySoon());
+    return isIdle ? IDLE : this.source.read(into, at, length);
+  }
+}
+
+async function* plainChunks(
+  stream: Readable,
+  decompressors: Decompressors,
+  signal: AbortSignal,
+): AsyncGenerator<Uint8Array> {
+  const chunks = bytesFrom(stream);
+  let head = Buffer.alloc(0);
+  while (head.length < SIGNATURE_LENGTH) {
+    const next = await chunks.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* whole() {
+    yield head;
+    yield* chunks;
+  }
+  const codec = codecOf(head);
+  yield* codec
+    ? decompressors.decompress(codec, { pieces: whole() }, decompressors.chunkSize, signal)
+    : whole();
+}
+
+async function* bytesFrom(stream: Readable): AsyncGenerator<Uint8Array> {
+  for await (const chunk of stream) yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
 }

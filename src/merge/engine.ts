@@ -1,19 +1,24 @@
+import type { LineEditor } from '../clf/line-editor.js';
+import type { Moment } from '../clf/moment.js';
 import { StampRestater } from '../clf/restate.js';
 import { StampReader } from '../clf/stamp-reader.js';
 import { VirtualHostMover } from '../clf/virtual-host.js';
-import type { Zone } from '../clf/zone.js';
-import { KiB, MiB } from '../units.js';
+import { UTC, type Zone } from '../clf/zone.js';
+import { KiB } from '../units.js';
+import { Deduper } from './dedupe.js';
 import { editLines } from './edit.js';
+import type { Feed } from './feed.js';
 import type { Input } from './input.js';
-import { Lateness } from './lateness.js';
+import { Ordering } from './ordering.js';
 import type { Batch } from './page.js';
 import { PagePool } from './page-pool.js';
 import { type Survey, survey } from './probe.js';
+import { selectRange } from './range.js';
 import type { ReadContext } from './reader.js';
 import { Readers } from './readers.js';
 import type { InputStatistics, Observer } from './report.js';
+import type { Scratch } from './spill.js';
 import { MAX_STRAY_BYTES } from './strays.js';
-import { NO_RESERVE, type Reserve, Window } from './window.js';
 import { ZoneHistory } from './zone-history.js';
 import { ZoneKeeper } from './zone-keeper.js';
 
@@ -27,6 +32,13 @@ export interface EngineSettings extends Observer {
   /** By default stamps are restated only if the inputs mix zones. */
   readonly zone?: Zone | 'keep';
   readonly assumeZone?: Zone;
+  readonly since?: Moment;
+  readonly until?: Moment;
+  readonly dedupe?: boolean;
+  /** Given storage, the order is exact. */
+  readonly scratch?: Scratch;
+  /** Given a feed, the inputs are live. */
+  readonly feed?: Feed;
   /** Bytes read at a time. Every buffer scales with it; the result does not depend on it. */
   readonly blockSize?: number;
 }
@@ -35,19 +47,18 @@ type Stage = (batch: Batch) => Batch;
 
 /** Merges inputs in rounds: read about a megabyte, sort it into the window, release as much. */
 export class Engine {
+  /** By input, once the merge has started. */
   readonly statistics: InputStatistics[] = [];
-  /** One line for each input that could not be read to its end. Complete after the last batch. */
-  failures: readonly string[] = [];
+  /** The zone of stamps that have none, once the merge has started. */
+  assumedZone = UTC;
 
-  private readonly blockSize: number;
   private readonly pool: PagePool;
 
   constructor(
     private readonly inputs: readonly Input[],
     private readonly settings: EngineSettings,
   ) {
-    this.blockSize = settings.blockSize ?? DEFAULT_BLOCK;
-    this.pool = new PagePool(this.blockSize);
+    this.pool = new PagePool(settings.blockSize ?? DEFAULT_BLOCK);
   }
 
   /**
@@ -55,84 +66,64 @@ export class Engine {
    * before asking for the second one after it.
    */
   async *batches(): AsyncGenerator<Batch> {
-    const { settings } = this;
+    const { settings, pool } = this;
     const starts = await survey(this.inputs, settings.assumeZone);
+    this.assumedZone = starts.assumedZone;
+    const hasWindow = settings.bufferSize !== 0 && !settings.scratch;
     const context: ReadContext = {
       assumedZone: starts.assumedZone,
       zones: new ZoneHistory(),
       observer: settings,
-      editor: settings.domains ? new VirtualHostMover() : undefined,
-      strayBudget: settings.bufferSize === 0 ? undefined : { bytes: MAX_STRAY_BYTES },
+      // Duplicates are judged as they were logged, so then the hosts move afterwards.
+      editor: settings.domains && !settings.dedupe ? new VirtualHostMover() : undefined,
+      strayBudget: hasWindow ? { bytes: MAX_STRAY_BYTES } : undefined,
     };
-    const readers = new Readers(this.statistics, context, this.pool, this.blockSize);
-    this.failures = readers.failures;
+    const readers = new Readers(this.statistics, context, pool);
     for (const [id, input] of this.inputs.entries()) readers.add(input, starts.dueTimes[id]);
 
     const stages = this.stages(starts, context);
     try {
-      const ordered = settings.bufferSize === 0 ? this.interleave(readers) : this.slide(readers);
-      for await (const batch of ordered) {
+      for await (const batch of this.ordered(readers)) {
         yield stages.reduce((result, stage) => stage(result), batch);
-        this.pool.turn();
+        pool.turn();
       }
     } finally {
       readers.close();
     }
   }
 
-  private get roundSize(): number {
-    return BLOCKS_PER_ROUND * this.blockSize;
+  private ordered(readers: Readers): AsyncGenerator<Batch> {
+    const { settings, pool } = this;
+    const ordering = new Ordering(readers, pool, BLOCKS_PER_ROUND * pool.pageSize, settings.feed);
+    if (settings.scratch) return ordering.sortExactly(settings.scratch);
+    if (settings.bufferSize === 0) return ordering.interleave();
+    return ordering.slide(settings.bufferSize, settings);
   }
 
-  private async *interleave(readers: Readers): AsyncGenerator<Batch> {
-    while (!readers.isExhausted) {
-      await readers.read(this.roundSize);
-      yield this.pool.lend(readers.take(true));
-    }
-  }
-
-  private async *slide(readers: Readers): AsyncGenerator<Batch> {
-    const window = new Window(this.pool);
-    const lateness = new Lateness(this.statistics);
-    while (!readers.isExhausted) {
-      await readers.read(this.roundSize);
-      const pages = readers.take(false);
-      lateness.noteAdmitted(pages, window.lines);
-      for (const page of pages) window.add(page);
-      window.repackIfSparse();
-
-      const reserve = readers.isExhausted ? NO_RESERVE : this.reserve(readers.openCount);
-      const batchSize = 2 * this.roundSize;
-      for (let isFull = true; isFull; ) {
-        const held = window.bytes;
-        const batch = window.release(reserve, batchSize);
-        isFull = held - window.bytes >= batchSize;
-        lateness.noteWritten(batch);
-        yield batch;
-      }
-    }
-    const notice = lateness.notice();
-    if (notice) this.settings.onNotice?.(notice);
-  }
-
-  private reserve(openInputs: number): Reserve {
-    const { bufferSize } = this.settings;
-    // One more, since the line that makes another late is not counted in its lateness.
-    if (bufferSize !== undefined) return { lines: bufferSize + 1, bytes: 0 };
-    return { lines: Math.max(1000, 100 * openInputs) + 1, bytes: 32 * MiB };
-  }
-
-  private stages({ firstStamps }: Survey, context: ReadContext): Stage[] {
+  /** What happens to the lines once they are in order. */
+  private stages({ firstStamps, assumedZone }: Survey, context: ReadContext): Stage[] {
     const { settings, pool } = this;
     const stages: Stage[] = [];
+    const editing = (editor: LineEditor): Stage => {
+      const stamp = new StampReader(assumedZone);
+      return (batch) => editLines(batch, editor, stamp, pool);
+    };
+    if (settings.dedupe) {
+      const deduper = new Deduper(pool, settings);
+      stages.push((batch) => deduper.process(batch));
+    }
     if (settings.zone === undefined) {
       const keeper = new ZoneKeeper(firstStamps, context, pool);
       stages.push((batch) => keeper.process(batch));
-    } else if (settings.zone !== 'keep') {
-      const restater = new StampRestater(settings.zone);
-      const stamp = new StampReader(context.assumedZone);
-      stages.push((batch) => editLines(batch, restater, stamp, pool));
     }
+    // Only now, so that the result is the full merge's in its order and its zone.
+    if (settings.since || settings.until) {
+      const since = settings.since?.(assumedZone) ?? -Infinity;
+      const until = settings.until?.(assumedZone) ?? Infinity;
+      stages.push((batch) => selectRange(batch, since, until));
+    }
+    if (typeof settings.zone === 'object') stages.push(editing(new StampRestater(settings.zone)));
+    if (settings.domains && !context.editor) stages.push(editing(new VirtualHostMover()));
     return stages;
   }
 }

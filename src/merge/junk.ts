@@ -2,7 +2,7 @@ import { type Block, CR, NUL, SPACE, TAB } from '../clf/bytes.js';
 import { StampReader } from '../clf/stamp-reader.js';
 import { UTC } from '../clf/zone.js';
 
-const NULS = Buffer.alloc(4096);
+const NULS = Buffer.alloc(16_384);
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
 /** Whether a line that starts with this byte may need `skipPadding`. */
@@ -19,7 +19,11 @@ export function skipPadding(bytes: Buffer, start: number, end: number): number {
 
 export function skipNuls(bytes: Buffer, start: number, end: number): number {
   let at = start;
-  while (at + NULS.length <= end && NULS.compare(bytes, at, at + NULS.length) === 0) {
+  while (
+    at + NULS.length <= end &&
+    bytes[at] === NUL &&
+    NULS.compare(bytes, at, at + NULS.length) === 0
+  ) {
     at += NULS.length;
   }
   while (at < end && bytes[at] === NUL) at++;

@@ -13,6 +13,7 @@ export class PagePool {
     if (size > this.pageSize) return new Page(size);
     const page = this.free.pop() ?? new Page(this.pageSize);
     page.count = page.head = 0;
+    page.successor = undefined;
     return page;
   }
 

@@ -26,6 +26,8 @@ export class Page {
   inputs!: Int32Array;
 
   block: Block;
+  /** Loads the page that continues this one's order, where that is kept outside memory. */
+  successor: (() => Page) | undefined = undefined;
 
   constructor(size: number) {
     this.block = allocateBlock(size);
@@ -125,4 +127,8 @@ export type Batch = readonly Slice[];
 export function bytesOf({ page, from, to }: Slice): Uint8Array {
   const start = page.starts[from];
   return new Uint8Array(page.block.memory, start, page.ends[to - 1] - start);
+}
+
+export async function* piecesOf(batches: AsyncIterable<Batch>): AsyncGenerator<Uint8Array[]> {
+  for await (const batch of batches) yield batch.map(bytesOf);
 }

@@ -1,5 +1,6 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fixedZone, offsetOfClock, UTC, type Zone } from '../clf/zone.js';
-import { KiB, MINUTE } from '../units.js';
+import { KiB, MINUTE, MiB } from '../units.js';
 import type { Input } from './input.js';
 import { Reader } from './reader.js';
 import { emptyStatistics } from './report.js';
@@ -58,12 +59,15 @@ async function probe(input: Input): Promise<Probe> {
     strayBudget: { bytes: MAX_STRAY_BYTES },
   });
   try {
-    while (
+    const isOpenQuestion = () =>
       reader.state === 'reading' &&
       reader.frontier === -Infinity &&
-      statistics.rejected < MAX_REJECTED
-    ) {
-      await reader.advance(PROBE_BLOCK);
+      statistics.rejected < MAX_REJECTED;
+    for (let read = 0; isOpenQuestion(); ) {
+      const isLongWayIn = read > MiB;
+      read += await reader.advance(isLongWayIn ? MiB : PROBE_BLOCK);
+      // Gigabytes of NULs must not keep signals and timers waiting.
+      if (isLongWayIn) await nextTurn();
     }
   } finally {
     reader.close();

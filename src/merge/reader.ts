@@ -1,4 +1,4 @@
-import { MergeError } from '../errors.js';
+import { describeError, MergeError } from '../errors.js';
 import { MiB } from '../units.js';
 import { type ByteSource, IDLE } from './input.js';
 import type { InputStatistics } from './report.js';
@@ -18,8 +18,6 @@ export interface ReadContext extends ScanContext {
 export class Reader {
   /** Whether the source has nothing more for now, or for good. */
   state: 'reading' | 'idle' | 'ended' = 'reading';
-  /** Why the input ended early, if it did. */
-  error: unknown;
   readonly scanner: Scanner;
 
   /** The page's last runs, of which it is not yet known whether they are strays. */
@@ -57,7 +55,7 @@ export class Reader {
       received = await this.source.read(page.block.bytes, scanner.filled, length);
     } catch (error) {
       if (error instanceof MergeError) throw error;
-      this.error = error;
+      this.statistics.failure = describeError(error);
     }
     this.state = received > 0 ? 'reading' : received === IDLE ? 'idle' : 'ended';
     this.scan(received);
@@ -86,6 +84,12 @@ export class Reader {
     page.head = end;
   }
 
+  stop(): void {
+    if (this.state === 'idle') this.scanner.abandon();
+    this.state = 'ended';
+    this.judgeFrom(this.scanner.page.count - this.unjudged);
+  }
+
   close(): void {
     this.source.close();
   }
@@ -93,11 +97,11 @@ export class Reader {
   private scan(received: number): void {
     try {
       if (received > 0) this.scanner.accept(received);
-      else if (this.error) this.scanner.abandon();
+      else if (this.statistics.failure) this.scanner.abandon();
       else if (received === 0) this.scanner.finish();
     } catch (error) {
       if (!(error instanceof UnreadableText)) throw error;
-      this.error = error;
+      this.statistics.failure = describeError(error);
       this.state = 'ended';
     }
   }

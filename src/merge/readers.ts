@@ -1,5 +1,4 @@
 import { Heap } from 'heap-js';
-import { describeError } from '../errors.js';
 import { KiB, MiB } from '../units.js';
 import type { Input } from './input.js';
 import type { Page } from './page.js';
@@ -21,26 +20,31 @@ interface Resting {
 
 /** The k-way merge: always reads from the input that is furthest behind. */
 export class Readers {
-  /** One line for each input that could not be read to its end. */
-  readonly failures: string[] = [];
   private readonly heap = new Heap<Reader | Resting>(
     (a, b) => a.frontier - b.frontier || a.id - b.id,
   );
   /** Readers that have been started and still have something to give. */
   private open: Reader[] = [];
+  /** Live readers that have nothing for now. They hold nobody up. */
+  private idle: Reader[] = [];
+  private readonly maxBlock: number;
   private readonly sorter: RunSorter;
 
   constructor(
-    private readonly statistics: InputStatistics[],
+    readonly statistics: InputStatistics[],
     private readonly context: ReadContext,
     pool: PagePool,
-    private readonly maxBlock: number,
   ) {
+    this.maxBlock = pool.pageSize;
     this.sorter = new RunSorter(pool);
   }
 
   get openCount(): number {
     return this.open.length;
+  }
+
+  get isCaughtUp(): boolean {
+    return this.heap.isEmpty();
   }
 
   get isExhausted(): boolean {
@@ -60,14 +64,21 @@ export class Readers {
       const reader = next instanceof Reader ? next : this.start(next);
       const share = Math.max(MIN_BLOCK, Math.floor(BLOCK_BUDGET / this.open.length));
       unread -= await reader.advance(Math.min(maxBlock, share));
-      if (reader.state === 'reading') {
-        heap.replace(reader);
-      } else {
-        heap.pop();
-        const { error, statistics } = reader;
-        if (error) this.failures.push(`${statistics.name}: ${describeError(error)}`);
-      }
+      if (reader.state === 'reading') heap.replace(reader);
+      else heap.pop();
+      if (reader.state === 'idle') this.idle.push(reader);
     }
+  }
+
+  wakeIdle(): void {
+    for (const reader of this.idle.splice(0)) this.heap.push(reader);
+  }
+
+  /** Reads no further, so that all that has been read can be taken. */
+  stop(): void {
+    this.heap.clear();
+    this.idle = [];
+    for (const reader of this.open) reader.stop();
   }
 
   /**

@@ -9,6 +9,8 @@ export interface InputStatistics {
   /** The span of its records, in epoch milliseconds: infinite while it has none. */
   earliest: number;
   latest: number;
+  /** Why it could not be read to its end, if so. */
+  failure?: string;
 }
 
 /** A line that is not a record. */
@@ -24,6 +26,8 @@ export interface Rejection {
 export type Notice =
   | { kind: 'skipped'; name: string; reason: string }
   | { kind: 'stray'; name: string; line: number; time: number }
+  | { kind: 'truncated'; name: string }
+  | { kind: 'crowded'; time: number }
   | { kind: 'restated'; zone: string }
   | { kind: 'late'; lines: number; name: string; line: number; windowNeeded: number };
 

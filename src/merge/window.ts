@@ -1,5 +1,5 @@
 import { Heap } from 'heap-js';
-import { compareRuns, type Page, type Slice } from './page.js';
+import { type Batch, compareRuns, type Page, type Slice } from './page.js';
 import type { PagePool } from './page-pool.js';
 import { PageWriter } from './page-writer.js';
 
@@ -7,9 +7,11 @@ import { PageWriter } from './page-writer.js';
 export interface Reserve {
   readonly lines: number;
   readonly bytes: number;
+  /** Lines dated up to this time may leave all the same. */
+  exceptThrough: number;
 }
 
-export const NO_RESERVE: Reserve = { lines: 0, bytes: 0 };
+export const NO_RESERVE: Reserve = { lines: 0, bytes: 0, exceptThrough: Infinity };
 
 /** Pages that may be spent on gaps, beyond a quarter of the bytes held, before repacking. */
 const SPARE_PAGES = 16;
@@ -33,25 +35,33 @@ export class Window {
     this.heap.push(page);
   }
 
-  /** Removes the earliest runs, up to about `maxBytes` of them, as far as the reserve allows. */
-  release(reserve: Reserve, maxBytes: number): Slice[] {
+  /** Removes the earliest runs, as far as the reserve allows, in one or more batches. */
+  *release(reserve: Reserve, batchSize: number): Generator<Batch> {
     const { heap } = this;
-    const slices: Slice[] = [];
-    const enough = this.bytes - maxBytes;
-    for (let page = heap.peek(); page && this.bytes > enough; page = heap.peek()) {
+    let batch: Slice[] = [];
+    let size = 0;
+    for (let page = heap.peek(); page; page = heap.peek()) {
       const from = page.head;
       const to = this.releaseLeadingRuns(page, reserve);
       if (to === from) break;
-      slices.push({ page, from, to });
+      batch.push({ page, from, to });
+      size += page.ends[to - 1] - page.starts[from];
       page.head = to;
-      if (to < page.count) {
-        heap.replace(page);
-      } else {
-        heap.pop();
-        this.pool.retire(page);
+      if (to < page.count) heap.replace(page);
+      else this.removeTop(page);
+      if (size >= batchSize) {
+        yield batch;
+        batch = [];
+        size = 0;
       }
     }
-    return slices;
+    yield batch;
+  }
+
+  private removeTop(page: Page): void {
+    this.heap.pop();
+    this.pool.retire(page);
+    if (page.successor) this.add(page.successor());
   }
 
   /** Under heavy disorder a few lines linger in every page. Gathering them frees the pages. */
@@ -67,7 +77,7 @@ export class Window {
       else heap.push(page);
     }
     const writer = new PageWriter(pool);
-    writer.copyBatch(sparse.release(NO_RESERVE, Infinity));
+    for (const batch of sparse.release(NO_RESERVE, Infinity)) writer.copyBatch(batch);
     for (const page of writer.pages) heap.push(page);
   }
 
@@ -80,7 +90,8 @@ export class Window {
     for (; run < count; run++) {
       const linesLeft = lines - lineCounts[run];
       const bytesLeft = bytes - (ends[run] - starts[run]);
-      if (linesLeft < reserve.lines || bytesLeft < reserve.bytes) break;
+      const isNeeded = linesLeft < reserve.lines || bytesLeft < reserve.bytes;
+      if (isNeeded && page.times[run] > reserve.exceptThrough) break;
       if (rival && compareRuns(page, run, rival, rival.head) > 0) break;
       lines = linesLeft;
       bytes = bytesLeft;

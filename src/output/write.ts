@@ -37,7 +37,8 @@ export function persistently(attempt: Attempt): Write {
   };
 }
 
-function after(buffers: Uint8Array[], written: number): Uint8Array[] {
+/** What is left of the buffers after so many bytes. */
+export function after(buffers: Uint8Array[], written: number): Uint8Array[] {
   let skipped = written;
   for (let i = 0; i < buffers.length; i++) {
     if (skipped < buffers[i].length) return [buffers[i].subarray(skipped), ...buffers.slice(i + 1)];

@@ -42,7 +42,7 @@ export async function runEngine(texts, { pace = Infinity, ...settings } = {}) {
     previous = batch.map(bytesOf);
   }
   output += Buffer.concat(previous).toString('latin1');
-  return { output, rejected, notices, statistics: engine.statistics, failures: engine.failures };
+  return { output, rejected, notices, statistics: engine.statistics };
 }
 
 /** The plain way to read logs: every line as an object, in the order of the inputs. */

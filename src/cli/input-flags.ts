@@ -1,0 +1,84 @@
+import { parseDuration } from '../clf/moment.js';
+import { type Flags, wholeNumber } from './flags.js';
+
+/** Seconds, from a bare number or a duration such as `500ms`. */
+export function seconds(text: string): number | undefined {
+  const milliseconds = parseDuration(text) ?? parseDuration(`${text}s`);
+  return milliseconds === undefined ? undefined : milliseconds / 1000;
+}
+
+/** How both commands find, read and order logs. */
+export const INPUT_FLAGS = {
+  bufferSize: {
+    short: 'b',
+    value: 'LINES',
+    summary: 'size of the window that repairs disorder; 0 keeps the order of each file',
+    detail:
+      'By default the window holds 1000 lines or 100 for each open file, whichever is more, ' +
+      'and as many more as fit in 32 MiB. Memory follows the lines really held.',
+    parse: wholeNumber,
+    expected: 'a whole number of lines',
+  },
+  exact: {
+    summary: 'give full order, whatever the disorder',
+    detail:
+      'Nothing is written until all input is read, and -b has no effect. Past 96 MiB it uses a ' +
+      'nameless file in TMPDIR, somewhat larger than the input.',
+  },
+  dedupe: {
+    summary: 'drop the overlap between copies of a log',
+    detail:
+      'A line is kept as often as the one input that has it most often. Do not use it across ' +
+      'servers, which can log the same health check in the same second.',
+  },
+  since: {
+    value: 'TIME',
+    summary: 'keep lines from this time on: 2024-03-10, 2024-03-10T10:00Z, a log timestamp, 2h, 7d',
+    detail:
+      'An age counts back from now, in s, m, h, d or w. A time without a zone is read like a ' +
+      'timestamp without one.',
+  },
+  until: { value: 'TIME', summary: 'keep lines before this time' },
+  assumeZone: {
+    value: 'ZONE',
+    summary: 'the zone of timestamps that have none',
+    detail: 'By default, the zone of the first input that starts with one, or else UTC.',
+  },
+  recursive: {
+    short: 'r',
+    summary: 'read the files in directories, each file once',
+    detail: 'Links are followed. The files of a directory are taken in the order of their names.',
+  },
+  filesFrom: {
+    value: 'LIST',
+    repeats: true,
+    summary: 'also read the files named in LIST, one a line; - is standard input',
+    detail: 'Prefer it to xargs, which cuts a long list into several runs and so breaks the order.',
+  },
+  null: { short: '0', summary: 'names in LIST end with NUL, as from find -print0' },
+  follow: {
+    short: 'f',
+    summary: 'go on as the files grow and rotate',
+    detail:
+      'A quiet file holds nothing up, and a half-written line waits for its end. SIGINT or ' +
+      'SIGTERM writes out what is held, and exits 0. Options that need the input to end are refused.',
+  },
+  delay: {
+    value: 'SECONDS',
+    summary: 'how long a live line waits for earlier ones (default 2)',
+    parse: seconds,
+    expected: 'a number of seconds',
+  },
+} as const satisfies Flags;
+
+export const GENERAL_FLAGS = {
+  verbose: { short: 'v', summary: 'show every rejected line, and a closing summary by file' },
+  quiet: { short: 'q', summary: 'report nothing but errors' },
+  completion: {
+    value: 'SHELL',
+    summary: 'print the completion script for bash or zsh',
+    choices: ['bash', 'zsh'],
+  },
+  help: { short: 'h', summary: 'show the options' },
+  version: { summary: 'show the version' },
+} as const satisfies Flags;

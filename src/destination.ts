@@ -1,0 +1,57 @@
+import { fstatSync } from 'node:fs';
+import { identityOf } from './input/log-file.js';
+import type { OutputIdentity } from './input/open.js';
+import { refuseIf } from './options.js';
+import { gzippedIfNamedSo } from './output/gzip-sink.js';
+import { pump } from './output/pump.js';
+import {
+  isWrittenInPlace,
+  openSink,
+  type Sink,
+  standardOutput,
+  statOutput,
+} from './output/sink.js';
+
+const STDOUT = 1;
+
+/** One stream of output: the file at a path, or else standard output. */
+export class Destination {
+  /** Set for a regular file, which could be among the inputs. */
+  readonly identity: OutputIdentity | undefined;
+  private readonly path: string | undefined;
+  private sink: Sink | undefined;
+
+  constructor(path: string | undefined, isFollowing: boolean | undefined) {
+    refuseIf(path === '', 'the name of the output is empty');
+    this.path = path === '-' || path === '/dev/stdout' ? undefined : path;
+    refuseIf(
+      isFollowing &&
+        this.path !== undefined &&
+        (!isWrittenInPlace(this.path) || this.path.endsWith('.gz')),
+      '-o FILE needs the input to end, so it cannot go with --follow; redirect the output instead',
+    );
+    const stats = this.path ? statOutput(this.path) : fstatSync(STDOUT, { bigint: true });
+    if (stats?.isFile()) this.identity = { identity: identityOf(stats), isEmptied: !this.path };
+  }
+
+  get isStdout(): boolean {
+    return this.path === undefined;
+  }
+
+  /** Writes all the pieces. A file appears only if that succeeds. */
+  async write(pieces: AsyncIterable<Uint8Array[]>): Promise<void> {
+    const { path } = this;
+    try {
+      this.sink = path ? await openSink(path) : standardOutput();
+      const sink = await gzippedIfNamedSo(path ?? '', this.sink);
+      await pump(pieces, sink.write);
+      await sink.commit();
+    } finally {
+      this.discard();
+    }
+  }
+
+  discard(): void {
+    this.sink?.discard();
+  }
+}

@@ -1,0 +1,78 @@
+import { statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describeError, systemCode } from '../errors.js';
+import type { Feed } from '../merge/feed.js';
+import type { Input } from '../merge/input.js';
+import type { Observer } from '../merge/report.js';
+import type { Descriptors } from './descriptors.js';
+import { LiveFile } from './live-file.js';
+import { identityOf, LogFile } from './log-file.js';
+import { unrotated } from './rotation.js';
+
+/** Polling works on every file system, which change notification does not. */
+const POLL_MS = 50;
+
+/** Watches the paths of live logs for the new files that rotation puts there. */
+export class Follower implements Feed {
+  isStopped = false;
+  private lives: LiveFile[] = [];
+  private readonly paths = new Set<string>();
+  private readonly unreadable = new Set<string>();
+  private nextLook = 0;
+
+  constructor(
+    readonly delay: number,
+    private readonly descriptors: Descriptors,
+    private readonly observer: Observer,
+  ) {}
+
+  get isWatching(): boolean {
+    return this.paths.size > 0;
+  }
+
+  follow(file: LogFile): LiveFile {
+    const life = new LiveFile(file, this.descriptors, this.observer);
+    this.lives.push(life);
+    this.paths.add(file.path);
+    return life;
+  }
+
+  pause(): Promise<void> {
+    return sleep(POLL_MS);
+  }
+
+  discover(): Input[] {
+    if (performance.now() < this.nextLook && !this.isStopped) return [];
+    this.nextLook = performance.now() + POLL_MS / 2;
+    this.lives = this.lives.filter((life) => life.isCurrent);
+    const followed = new Set(this.lives.map((life) => life.file.identity));
+    // What turns up as access.log.1 has been read already, as access.log.
+    const isRotatedName = (path: string) =>
+      unrotated(path) !== path && this.paths.has(unrotated(path));
+    return [...this.paths].flatMap((path) =>
+      isRotatedName(path) ? [] : this.lookAt(path, followed),
+    );
+  }
+
+  close(): void {
+    for (const life of this.lives) life.close();
+  }
+
+  private lookAt(path: string, followed: Set<string>): LiveFile[] {
+    try {
+      const stats = statSync(path, { bigint: true });
+      if (!stats.isFile() || followed.has(identityOf(stats))) return [];
+      const life = this.follow(LogFile.open(path, this.descriptors));
+      followed.add(life.file.identity);
+      this.unreadable.delete(path);
+      return [life];
+    } catch (error) {
+      if (systemCode(error) !== 'ENOENT' && !this.unreadable.has(path)) {
+        this.unreadable.add(path);
+        const reason = `${describeError(error)}; still trying`;
+        this.observer.onNotice?.({ kind: 'skipped', name: path, reason });
+      }
+      return [];
+    }
+  }
+}

@@ -1,0 +1,88 @@
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { type ByteSource, IDLE, type Input } from '../merge/input.js';
+import type { Observer } from '../merge/report.js';
+import { SECOND } from '../units.js';
+import type { Descriptors } from './descriptors.js';
+import { LogFile, Truncated } from './log-file.js';
+
+/** A server goes on writing to a deleted log until it is told to open the new one. */
+const GRACE_AFTER_DELETION = 10 * SECOND;
+
+/**
+ * One life of a log that is still being written. It goes on when the file is renamed, and ends
+ * when the file is deleted, or truncated.
+ */
+export class LiveFile implements Input {
+  readonly name: string;
+  /** Whether this life still has the file that it started in. */
+  isCurrent = true;
+  private position = 0;
+  private lastGrowth = performance.now();
+
+  constructor(
+    public file: LogFile,
+    private readonly descriptors: Descriptors,
+    private readonly observer: Observer,
+  ) {
+    this.name = file.path;
+  }
+
+  peek(): ByteSource {
+    let position = 0;
+    const read = async (into: Buffer, at: number, length: number) => {
+      const received = this.file.read(into, at, length, position);
+      position += received;
+      return received || IDLE;
+    };
+    return { read, close() {} };
+  }
+
+  open(): ByteSource {
+    return {
+      read: async (into, at, length) => this.read(into, at, length),
+      close: () => this.close(),
+    };
+  }
+
+  close(): void {
+    this.isCurrent = false;
+    this.file.release();
+  }
+
+  private read(into: Buffer, at: number, length: number): number {
+    let received: number;
+    try {
+      received = this.file.read(into, at, length, this.position);
+    } catch (error) {
+      if (!(error instanceof Truncated && this.isCurrent)) throw error;
+      return this.moveToCopy() ? this.read(into, at, length) : 0;
+    }
+    this.position += received;
+    if (received > 0) this.lastGrowth = performance.now();
+    if (received > 0 || !this.isCurrent) return received;
+    const isQuiet = performance.now() - this.lastGrowth > GRACE_AFTER_DELETION;
+    return isQuiet && this.file.isDeleted() ? 0 : IDLE;
+  }
+
+  /** After copytruncate, the lines logged since the last look exist only in the copy. */
+  private moveToCopy(): boolean {
+    const { head } = this.file;
+    this.close();
+    const folder = dirname(this.name);
+    const stem = basename(this.name).split('.')[0];
+    for (const entry of readdirSync(folder).filter((name) => name.startsWith(stem))) {
+      const path = join(folder, entry);
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (entry === basename(this.name) || !stats?.isFile()) continue;
+      const copy = LogFile.open(path, this.descriptors);
+      if (copy.head.subarray(0, head.length).equals(head)) {
+        this.file = copy;
+        return true;
+      }
+      copy.release();
+    }
+    this.observer.onNotice?.({ kind: 'truncated', name: this.name });
+    return false;
+  }
+}

@@ -1,0 +1,93 @@
+import type { Zone } from './clf/zone.js';
+import { MergeError } from './errors.js';
+import { FileInput } from './input/file-input.js';
+import { OpenInputs, type OutputIdentity, type Source } from './input/open.js';
+import { Engine } from './merge/engine.js';
+import type { Batch } from './merge/page.js';
+import type { InputStatistics } from './merge/report.js';
+import { type MergeOptions, settingsFrom } from './options.js';
+import { ScratchFile } from './output/scratch-file.js';
+import { TEMPORARY_NAME } from './output/temporary.js';
+
+/** One merge, from open inputs to ordered batches. Both commands and the library run these. */
+export class MergeJob {
+  private readonly opened: OpenInputs;
+  private readonly scratch: ScratchFile | undefined;
+  private readonly engine: Engine;
+
+  /** Checks the options and opens every input. */
+  constructor(
+    sources: Iterable<Source>,
+    private readonly options: MergeOptions,
+    output?: OutputIdentity,
+  ) {
+    const settings = settingsFrom(options);
+    const { recursive } = options;
+    this.opened = new OpenInputs(sources, {
+      ...settings,
+      recursive,
+      output,
+      ignoredNames: TEMPORARY_NAME,
+    });
+    this.scratch = options.exact ? new ScratchFile() : undefined;
+    const { inputs, follower } = this.opened;
+    this.engine = new Engine(inputs, { ...settings, scratch: this.scratch, feed: follower });
+    options.signal?.addEventListener('abort', this.close);
+  }
+
+  get statistics(): readonly InputStatistics[] {
+    return this.engine.statistics;
+  }
+
+  get assumedZone(): Zone {
+    return this.engine.assumedZone;
+  }
+
+  /** The share of the input that has been read, if its size is known. */
+  get progress(): number | undefined {
+    let read = 0;
+    let size = 0;
+    for (const [id, input] of this.opened.inputs.entries()) {
+      if (!(input instanceof FileInput)) return undefined;
+      const { records = 0, rejected = 0 } = this.statistics[id] ?? {};
+      // A file that has only been peeked at will be read again from its start.
+      if (records + rejected > 0) read += input.position;
+      size += input.file.size;
+    }
+    return size > 0 ? read / size : 1;
+  }
+
+  /** See `Engine.batches`. The inputs are closed when this ends, however it does. */
+  async *batches(): AsyncGenerator<Batch> {
+    const { signal } = this.options;
+    try {
+      signal?.throwIfAborted();
+      for await (const batch of this.engine.batches()) {
+        signal?.throwIfAborted();
+        yield batch;
+      }
+    } finally {
+      this.close();
+    }
+  }
+
+  /** For after the last batch: an input that broke off has not stopped the others. */
+  throwIfIncomplete(): void {
+    const failures = this.statistics.flatMap(({ name, failure }) =>
+      failure ? `${name}: ${failure}` : [],
+    );
+    if (failures.length > 0) throw new MergeError('input', failures.join('\n'));
+  }
+
+  /** Lets a merge of live logs write out what it holds, and end. */
+  stopFollowing(): void {
+    if (this.opened.follower) this.opened.follower.isStopped = true;
+  }
+
+  readonly close = (): void => {
+    this.options.signal?.removeEventListener('abort', this.close);
+    this.stopFollowing();
+    this.opened.close();
+    this.scratch?.close();
+  };
+}
