@@ -14,8 +14,8 @@ export interface Shape {
   readonly stamp?: 'clf' | 'milliseconds' | 'iso';
   /** Offsets in minutes, dealt out over the files. */
   readonly zones?: readonly number[];
-  /** Each file takes the next stretch of time, instead of a share of all of it. */
-  readonly rotated?: boolean;
+  /** Time is cut into this many periods, each with its own share of the files. */
+  readonly rotated?: number;
   readonly crlf?: boolean;
   readonly junkShare?: number;
   /** One line in this many is dated decades ahead. */
@@ -51,7 +51,15 @@ export function seededRandom(seed: number): () => number {
 
 /** Writes the logs into `folder`, and returns their paths. Each request goes to a random file. */
 export function generateLogs(folder: string, shape: Shape): string[] {
-  const { lines, files, rate = 50, lateShare = 0.05, maxDelay = 3, zones = [0] } = shape;
+  const {
+    lines,
+    files,
+    rate = 50,
+    lateShare = 0.05,
+    maxDelay = 3,
+    zones = [0],
+    rotated = 1,
+  } = shape;
   const random = seededRandom(shape.seed ?? 1);
   const traffic = new Traffic(random, shape.format ?? 'combined');
   const logs = Array.from(
@@ -62,7 +70,7 @@ export function generateLogs(folder: string, shape: Shape): string[] {
   let now = START;
   for (let line = 0; line < lines; line++) {
     now += (-Math.log(1 - random()) * 1000) / rate;
-    const file = Math.floor(shape.rotated ? (line * files) / lines : random() * files);
+    const file = Math.floor(((Math.floor((line * rotated) / lines) + random()) * files) / rotated);
     let time = random() < lateShare ? now - random() * maxDelay * 1000 : now;
     if (shape.strayEvery && line % shape.strayEvery === 0) time += STRAY_SHIFT;
     const stamp = formatStamp(Math.floor(time), zones[file % zones.length], shape.stamp);

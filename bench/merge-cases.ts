@@ -1,4 +1,5 @@
 import { type Case, CLFMERGE, clfmerge, peer } from './case.js';
+import type { Shape } from './generate.js';
 
 const DATE_KEYS = "-s -t' ' -k4.9,4.12n -k4.5,4.7M -k4.2,4.3n -k4.14,4.21";
 
@@ -9,6 +10,25 @@ const sortByText = (speedup?: number) =>
   peer('sort -m, date as text', "sort -m -s -t' ' -k4,4", speedup);
 const sortByKeys = (speedup?: number) =>
   peer('sort -m, date keys', `sort -m ${DATE_KEYS}`, speedup);
+
+const fullSort = (speedup: number, file: string) =>
+  peer('sort -s, date keys', `sort ${DATE_KEYS}`, speedup, file);
+const sameAsSort = (file: string) => `sort ${DATE_KEYS} ${file} | cmp - $OUT`;
+
+/** Many files, some of them gzipped, and few descriptors. */
+function archiveCase(name: string, shape: Shape, gzipped: string): Case {
+  return {
+    name,
+    shape,
+    prepare: `rm -rf tree && mkdir tree && cp *.log tree && cd tree && gzip ${gzipped}`,
+    ours: {
+      name: 'clfmerge -r, ulimit -n 64',
+      command: `ulimit -n 64; ${CLFMERGE} -r tree > $OUT`,
+    },
+    peers: [],
+    maxMegabytes: 300,
+  };
+}
 
 export const PLAIN = { lines: 4e6, files: 8 };
 
@@ -66,6 +86,53 @@ export const MERGE_CASES: Case[] = [
     ours: clfmerge(),
     peers: [{ name: 'bare node', command: 'node /dev/null > $OUT', margin: 0.07 }, debian('')],
   },
+  {
+    name: '8 gzip files',
+    shape: PLAIN,
+    prepare: 'gzip -kf *.log',
+    ours: clfmerge('', '*.gz'),
+    peers: [peer('zcat', 'zcat', undefined, '*.gz'), peer('zmergelog', 'zmergelog', 4, '*.gz')],
+  },
+  {
+    name: 'exact, rotations joined backwards',
+    shape: { ...PLAIN, rotated: 8 },
+    prepare: 'cat $(ls -r *.log) > backwards',
+    ours: clfmerge('--exact', 'backwards'),
+    peers: [fullSort(4, 'backwards')],
+    check: sameAsSort('backwards'),
+    maxMegabytes: 300,
+  },
+  {
+    name: 'exact, shuffled lines',
+    shape: PLAIN,
+    prepare: 'cat *.log | shuf --random-source=00000.log > shuffled',
+    ours: clfmerge('--exact', 'shuffled'),
+    peers: [fullSort(2, 'shuffled')],
+    check: sameAsSort('shuffled'),
+    maxMegabytes: 300,
+  },
+  {
+    name: 'library, byte stream',
+    shape: PLAIN,
+    ours: { name: 'merge()', command: 'node $ROOT/bench/through-library.js merge $OUT *.log' },
+    peers: [{ ...clfmerge(), name: 'our command', speedup: 1 / 1.15 }],
+  },
+  {
+    name: 'library, lines',
+    shape: PLAIN,
+    ours: {
+      name: 'mergeLines()',
+      command: 'node $ROOT/bench/through-library.js mergeLines $OUT *.log',
+    },
+    peers: [{ ...clfmerge(), name: 'our command' }],
+    check: '[ $(cat $OUT) = $(cat *.log | wc -l) ]',
+  },
+  archiveCase(
+    '10,000 files, half gzip',
+    { lines: 4e6, files: 10_000, rate: 0.1, rotated: 500 },
+    '*[13579].log',
+  ),
+  archiveCase('700 overlapping files, 200 gzip', { lines: 4e6, files: 700 }, '00[01]*.log'),
   ...memoryCases('', 115),
   ...memoryCases('-b 2000', 75),
 ];

@@ -22,7 +22,7 @@ export const INPUT_FLAGS = {
   exact: {
     summary: 'give full order, whatever the disorder',
     detail:
-      'Nothing is written until all input is read, and -b has no effect. Past 96 MiB it uses a ' +
+      'Nothing is written until all input is read, and -b has no effect. Past 64 MiB it uses a ' +
       'nameless file in TMPDIR, somewhat larger than the input.',
   },
   dedupe: {

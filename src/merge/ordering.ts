@@ -8,8 +8,8 @@ import type { Observer } from './report.js';
 import { type Scratch, Spill } from './spill.js';
 import { NO_RESERVE, type Reserve, Window } from './window.js';
 
-/** An exact merge holds this many rounds in memory: 96 MiB. */
-const ROUNDS_PER_SPILL = 64;
+/** An exact merge holds this many rounds in memory: about 64 MiB. */
+const ROUNDS_PER_SPILL = 42;
 
 /** The three ways from the readers' rounds to the output. */
 export class Ordering {

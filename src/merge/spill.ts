@@ -1,4 +1,4 @@
-import type { Page } from './page.js';
+import type { Batch, Page } from './page.js';
 import type { PagePool } from './page-pool.js';
 import { PageWriter } from './page-writer.js';
 import { NO_RESERVE, type Window } from './window.js';
@@ -23,12 +23,16 @@ export class Spill {
   store(window: Window, batchSize: number): void {
     const start = this.scratch.size;
     for (const batch of window.release(NO_RESERVE, batchSize)) {
-      const writer = new PageWriter(this.pool);
-      writer.copyBatch(batch);
-      for (const page of writer.pages) {
-        this.scratch.append([Int32Array.of(page.count, page.used), ...partsOf(page, page.used)]);
-        this.pool.retire(page);
+      let writer = new PageWriter(this.pool);
+      for (const slice of batch) {
+        if (slice.from > 0 || slice.to < slice.page.count) {
+          writer.copyBatch([slice]);
+        } else {
+          this.save([...this.pool.lend(writer.pages), slice]);
+          writer = new PageWriter(this.pool);
+        }
       }
+      this.save(this.pool.lend(writer.pages));
       // Nobody is reading earlier batches: under a spill, none has had any lines yet.
       this.pool.turn();
     }
@@ -38,6 +42,12 @@ export class Spill {
   /** Puts the first page of each stretch into the window. Each page brings in its successor. */
   restore(window: Window): void {
     for (const { start, end } of this.stretches) window.add(this.load(start, end));
+  }
+
+  private save(wholePages: Batch): void {
+    for (const { page } of wholePages) {
+      this.scratch.append([Int32Array.of(page.count, page.used), ...partsOf(page, page.used)]);
+    }
   }
 
   private load(position: number, end: number): Page {
