@@ -30,6 +30,8 @@ export interface Case {
   /** What our output's hash is checked against, or a bash command that checks the output. */
   readonly check?: Expectation | string;
   readonly maxMegabytes?: number;
+  /** Starts a server that the commands need. */
+  readonly serve?: () => { variables: NodeJS.ProcessEnv; stop(): void };
 }
 
 export const CLFMERGE = 'node $ROOT/bin/clfmerge.cjs';

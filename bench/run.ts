@@ -11,13 +11,15 @@ import {
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import type { Case, Contender } from './case.js';
+import { EXPORT_CASES } from './export-cases.js';
 import { generateLogs } from './generate.js';
 import { bestOf, GNU_TIME, isInstalled, measure } from './measure.js';
 import { MERGE_CASES } from './merge-cases.js';
 import { expectedHash, hashOfFile } from './oracle.js';
+import { SHAPE_CASES } from './shape-cases.js';
 import { type Outcome, type Result, rowsOf, TABLE_HEAD } from './table.js';
 
-const CASES = [...MERGE_CASES];
+const CASES = [...MERGE_CASES, ...SHAPE_CASES, ...EXPORT_CASES];
 const WORK = join(tmpdir(), `clfmerge-bench-${userInfo().uid}`);
 const VARIABLES = { ROOT: process.cwd(), OUT: join(WORK, 'output') };
 
@@ -29,9 +31,16 @@ if (!isInstalled(GNU_TIME)) throw new Error(`the benchmark needs GNU time as ${G
 const wanted = new RegExp(process.argv[2] ?? '');
 console.log(TABLE_HEAD.join('\n'));
 for (const benchmark of CASES.filter(({ name }) => wanted.test(name))) {
-  console.log(rowsOf(await runCase(benchmark)).join('\n'));
+  if (!isInstalled(benchmark.ours.needs ?? 'node')) {
+    console.log(`| ${benchmark.name} | ${benchmark.ours.needs} is absent | | | | | |`);
+    continue;
+  }
+  const server = benchmark.serve?.();
+  Object.assign(VARIABLES, server?.variables);
+  const outcome = await runCase(benchmark).finally(() => server?.stop());
+  console.log(rowsOf(outcome).join('\n'));
 }
-rmSync(VARIABLES.OUT, { force: true });
+rmSync(VARIABLES.OUT, { force: true, recursive: true });
 
 async function runCase(benchmark: Case): Promise<Outcome> {
   const folder = logsFor(benchmark);
@@ -53,10 +62,13 @@ async function runCase(benchmark: Case): Promise<Outcome> {
 }
 
 function runOnce({ command, reset }: Contender, folder: string): Result {
-  rmSync(VARIABLES.OUT, { force: true });
+  rmSync(VARIABLES.OUT, { force: true, recursive: true });
   if (reset) measure(reset, folder, VARIABLES);
   const measurement = measure(command, folder, VARIABLES);
-  return { ...measurement, outputBytes: statSync(VARIABLES.OUT).size };
+  return {
+    ...measurement,
+    outputBytes: statSync(VARIABLES.OUT, { throwIfNoEntry: false })?.size ?? 0,
+  };
 }
 
 async function checkOutput({ name, check = {} }: Case, folder: string): Promise<void> {

@@ -6,6 +6,9 @@ import { merge, mergeLines } from 'clfmerge';
 const [name, output, ...files] = process.argv.slice(2);
 if (name === 'merge') {
   await pipeline(merge(files), createWriteStream(output));
+} else if (name === 'exportStream') {
+  const { exportStream } = await import('clfmerge/export');
+  await pipeline(exportStream(files), createWriteStream(output));
 } else {
   let lines = 0;
   await finished(mergeLines(files).on('data', () => lines++));

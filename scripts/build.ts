@@ -14,13 +14,13 @@ const common = {
 
 await build({
   ...common,
-  entryPoints: ['src/index.ts'],
+  entryPoints: ['src/index.ts', 'src/export.ts', 'src/cli/clfexport.ts'],
   format: 'esm',
   splitting: true,
   packages: 'external',
 });
 
-// One CommonJS file for each command: Node starts that faster than a tree of modules.
+// clfmerge is one CommonJS file with its dependencies: Node starts that faster than a tree of modules.
 const { metafile } = await build({
   ...common,
   entryPoints: ['src/cli/clfmerge.ts'],

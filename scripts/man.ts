@@ -1,7 +1,8 @@
+import { CLFEXPORT } from '../src/cli/export-flags.js';
 import { type Command, spellingsOf } from '../src/cli/flags.js';
 import { CLFMERGE } from '../src/cli/merge-flags.js';
 
-export const COMMANDS: readonly Command[] = [CLFMERGE];
+export const COMMANDS: readonly Command[] = [CLFMERGE, CLFEXPORT];
 
 /** A man page with its OPTIONS section written afresh from the command's table of flags. */
 export function withOptions(page: string, { flags }: Command): string {

@@ -25,6 +25,7 @@ export function failure(code: ErrorCode, action: string, cause: unknown): MergeE
 /** The cause in plain words, without Node's code, system call and path. */
 export function describeError(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
+  if (error instanceof AggregateError) return describeError(error.errors[0]);
   const { errno, syscall } = error as NodeJS.ErrnoException;
   return (syscall && errno && getSystemErrorMap().get(errno)?.[1]) || error.message;
 }

@@ -36,7 +36,7 @@ export async function mergeToFile(
   options: MergeOptions = {},
 ): Promise<readonly InputStatistics[]> {
   const destination = new Destination(path, options.follow);
-  const job = new MergeJob(sources, options, destination.identity);
+  const job = new MergeJob(sources, options, { output: destination.identity });
   await destination.write(piecesOf(job.batches())).finally(job.close);
   job.throwIfIncomplete();
   return job.statistics;

@@ -3,11 +3,22 @@ import { MergeError } from './errors.js';
 import { FileInput } from './input/file-input.js';
 import { OpenInputs, type OutputIdentity, type Source } from './input/open.js';
 import { Engine } from './merge/engine.js';
+import type { Tap } from './merge/input.js';
 import type { Batch } from './merge/page.js';
-import type { InputStatistics } from './merge/report.js';
+import type { InputStatistics, Observer } from './merge/report.js';
 import { type MergeOptions, settingsFrom } from './options.js';
 import { ScratchFile } from './output/scratch-file.js';
 import { TEMPORARY_NAME } from './output/temporary.js';
+
+/** What takes the merged log. */
+export interface Consumer {
+  readonly output?: OutputIdentity;
+  readonly tap?: Tap;
+  readonly usesStdout: boolean;
+  consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void>;
+  /** Removes unfinished files, as the process is about to end. */
+  discard(): void;
+}
 
 /** One merge, from open inputs to ordered batches. Both commands and the library run these. */
 export class MergeJob {
@@ -19,7 +30,7 @@ export class MergeJob {
   constructor(
     sources: Iterable<Source>,
     private readonly options: MergeOptions,
-    output?: OutputIdentity,
+    { output, tap }: Pick<Consumer, 'output' | 'tap'> = {},
   ) {
     const settings = settingsFrom(options);
     const { recursive } = options;
@@ -31,7 +42,7 @@ export class MergeJob {
     });
     this.scratch = options.exact ? new ScratchFile() : undefined;
     const { inputs, follower } = this.opened;
-    this.engine = new Engine(inputs, { ...settings, scratch: this.scratch, feed: follower });
+    this.engine = new Engine(inputs, { ...settings, scratch: this.scratch, feed: follower, tap });
     options.signal?.addEventListener('abort', this.close);
   }
 

@@ -41,10 +41,7 @@ describe.skipIf(!has('clfdomainsplit'))('Debian’s logtools', () => {
     lines.push(`a.com ::1 - - ${stamp(99)} "OPTIONS * HTTP/1.0" 200 -\n`);
     const cwd = folderWith({ a: lines });
     expect(
-      shell(
-        'mkdir out; clfmerge -d a > m && clfdomainsplit -i m -o out -d rest',
-        cwd,
-      ).status,
+      shell('mkdir out; clfmerge -d a > m && clfdomainsplit -i m -o out -d rest', cwd).status,
     ).toBe(0);
     const split = readdirSync(join(cwd, 'out')).map((name) =>
       readFileSync(join(cwd, 'out', name), 'latin1'),

@@ -163,3 +163,38 @@ export function hashBytes({ words }: Block, start: number, end: number): number 
   }
   return hash;
 }
+
+/** The first position in `[start, end)` that holds `byte`, or else `end`. For long stretches. */
+export function findByte(bytes: Buffer, byte: number, start: number, end: number): number {
+  const at = indexOf.call(bytes, byte, start);
+  return at < 0 || at > end ? end : at;
+}
+
+/**
+ * Copies up to the first control byte, `a` or `b`, and returns its position, or else `end`.
+ * It works like `findEither`, in whole words, so it writes up to four bytes too many.
+ */
+export function copyWhilePlain(
+  from: Block,
+  start: number,
+  end: number,
+  to: Block,
+  at: number,
+  a: number,
+  b: number,
+): number {
+  const source = from.words;
+  const target = to.words;
+  const shift = at - start;
+  for (let next = start; next < end; next += 4) {
+    const word = source.getInt32(next, true);
+    target.setInt32(next + shift, word, true);
+    const borrows =
+      (word - SPACE * EVERY_BYTE) |
+      ((word ^ (a * EVERY_BYTE)) - EVERY_BYTE) |
+      ((word ^ (b * EVERY_BYTE)) - EVERY_BYTE);
+    const found = borrows & ~word & TOP_BITS;
+    if (found !== 0) return Math.min(end, next + ((31 - Math.clz32(found & -found)) >> 3));
+  }
+  return end;
+}

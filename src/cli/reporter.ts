@@ -48,7 +48,7 @@ export class Reporter implements Observer {
   /** Accounts for the rejected lines that have not been shown. */
   finish(): void {
     for (const [{ name, records, rejected }, withheld] of this.withheld) {
-      if (records === 0) {
+      if (records === 0 && withheld.length > 0) {
         const [{ line, cause, text }] = withheld;
         const all = count(rejected, 'line');
         this.stderr.say(
@@ -87,6 +87,10 @@ function describeNotice(notice: Notice, isFollowing: boolean): string {
       );
     case 'truncated':
       return `${notice.name}: truncated, and no plain copy lies beside it; its last moments may be missing`;
+    case 'unfinished':
+      return `${notice.name}:${notice.line}: the last line has no end yet, and waits for the next run`;
+    case 'changed':
+      return `${notice.name}:${notice.line}: ${notice.change}`;
     case 'crowded':
       return `more than 64 MiB of different lines are dated ${formatTime(notice.time)}; duplicates among the rest are kept`;
     case 'restated':

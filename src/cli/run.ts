@@ -54,6 +54,8 @@ function report(error: unknown, program: string, stderr: Stderr): number {
 }
 
 /** `clfmerge *.log | head` is no cause for a message. */
-function isClosedPipe({ code, cause }: MergeError): boolean {
-  return code === 'output' && ['EPIPE', 'ECONNRESET'].includes(systemCode(cause) ?? '');
+function isClosedPipe({ message, cause }: MergeError): boolean {
+  return (
+    message.startsWith('cannot write') && ['EPIPE', 'ECONNRESET'].includes(systemCode(cause) ?? '')
+  );
 }

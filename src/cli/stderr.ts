@@ -58,7 +58,7 @@ export class Stderr {
 }
 
 /** Visitors choose what is in a log, and must not get to steer the terminal that shows it. */
-function escapeControls(text: string): string {
+export function escapeControls(text: string): string {
   return text.replace(CONTROLS, (control) =>
     Buffer.from(control).toString('hex').replace(/../g, '\\x$&'),
   );

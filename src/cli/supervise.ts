@@ -1,8 +1,5 @@
 import { fstatSync } from 'node:fs';
-import type { OutputIdentity } from '../input/open.js';
-import { MergeJob } from '../job.js';
-import type { Batch } from '../merge/page.js';
-import type { Observer } from '../merge/report.js';
+import { type Consumer, MergeJob } from '../job.js';
 import type { MergeOptions } from '../options.js';
 import { pathsFrom } from './file-list.js';
 import type { Values } from './flags.js';
@@ -16,15 +13,6 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export type CommonValues = Values<typeof INPUT_FLAGS & typeof GENERAL_FLAGS>;
 
-/** What a command does with the merged log. */
-export interface Consumer {
-  readonly output?: OutputIdentity;
-  readonly usesStdout: boolean;
-  consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void>;
-  /** Removes unfinished files, as the process is about to end. */
-  discard(): void;
-}
-
 /** Runs a merge for a command, with its messages, its progress bar and its signals. */
 export async function supervise(
   values: CommonValues & MergeOptions,
@@ -36,7 +24,7 @@ export async function supervise(
   const reporter = new Reporter(stderr, verbosity, values.follow === true);
   const { onReject, onNotice } = reporter;
   const paths = await pathsFrom(operands, values.filesFrom ?? [], values.null);
-  const job = new MergeJob(paths, { ...values, onReject, onNotice }, consumer.output);
+  const job = new MergeJob(paths, { ...values, onReject, onNotice }, consumer);
   cleanUpAtTheEnd(job, consumer, stderr, values.follow === true);
 
   const summary = verbosity === 'verbose' ? new Summary() : undefined;

@@ -1,8 +1,10 @@
 import type { ByteSource, Input } from '../merge/input.js';
+import { MINUTE } from '../units.js';
 import { ChunkSource } from './chunk-source.js';
 import { type Codec, codecOf } from './codecs.js';
 import { type Decompressors, SMALL_CHUNK } from './decompressors.js';
 import type { LogFile } from './log-file.js';
+import { unrotated } from './rotation.js';
 
 /** Logs shrink by more than this, so that one piece of an archive fills about one chunk. */
 const CHUNKS_PER_PIECE = 4;
@@ -31,6 +33,12 @@ export class FileInput implements Input {
     const { chunkSize } = this.decompressors;
     const source = this.start(chunkSize, chunkSize === SMALL_CHUNK ? 1 : 4 * chunkSize);
     return { read: (into, at, length) => source.read(into, at, length), close: () => this.close() };
+  }
+
+  /** A server keeps writing to a rotated log for a moment, until it has opened the new one. */
+  mayGrow(): boolean {
+    const isRotated = unrotated(this.name) !== this.name;
+    return !this.codec && (!isRotated || Date.now() - this.file.modified < MINUTE);
   }
 
   close(): void {

@@ -45,6 +45,11 @@ export class LiveFile implements Input {
     };
   }
 
+  /** Once it has ended, it has ended for good. */
+  mayGrow(): boolean {
+    return false;
+  }
+
   close(): void {
     this.isCurrent = false;
     this.file.release();

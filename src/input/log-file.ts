@@ -16,6 +16,8 @@ export class Truncated extends Error {}
 /** A regular file, read by offset, that notices when it is no longer the file that it was. */
 export class LogFile implements Holder {
   readonly identity: string;
+  /** When it had last been written, as we opened it. */
+  readonly modified: number;
   /** Its first bytes. */
   head: Buffer;
   /** The size that it is known to have reached. */
@@ -29,6 +31,7 @@ export class LogFile implements Holder {
     private readonly descriptors: Descriptors,
   ) {
     this.identity = identityOf(stats);
+    this.modified = Number(stats.mtimeMs);
     this.size = Number(stats.size);
     this.fd = fd;
     descriptors.hold(this);

@@ -50,17 +50,7 @@ export class Deduper {
     for (let start = page.starts[run], line = 0; start < page.ends[run]; line++) {
       const end = page.lineEnd(run, start);
       if (this.isNew(page.block, start, end, page.inputs[run])) {
-        const kept = writer.pageWithRoom(end - start);
-        const at = kept.used;
-        const added = kept.addRunLike(
-          page,
-          run,
-          at,
-          copyBytes(page.block, start, end, kept.block, at),
-        );
-        kept.lineCounts[added] = 1;
-        kept.lineNumbers[added] += line;
-        kept.offsets[added] += start - page.starts[run];
+        writer.pageWithRoom(end - start).addLine(page, run, line, start, end);
       }
       start = end;
     }

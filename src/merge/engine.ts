@@ -8,16 +8,16 @@ import { KiB } from '../units.js';
 import { Deduper } from './dedupe.js';
 import { editLines } from './edit.js';
 import type { Feed } from './feed.js';
-import type { Input } from './input.js';
+import type { Input, Tap } from './input.js';
 import { Ordering } from './ordering.js';
 import type { Batch } from './page.js';
+import type { Scratch } from './page-file.js';
 import { PagePool } from './page-pool.js';
 import { type Survey, survey } from './probe.js';
 import { selectRange } from './range.js';
 import type { ReadContext } from './reader.js';
 import { Readers } from './readers.js';
 import type { InputStatistics, Observer } from './report.js';
-import type { Scratch } from './spill.js';
 import { MAX_STRAY_BYTES } from './strays.js';
 import { ZoneHistory } from './zone-history.js';
 import { ZoneKeeper } from './zone-keeper.js';
@@ -39,6 +39,7 @@ export interface EngineSettings extends Observer {
   readonly scratch?: Scratch;
   /** Given a feed, the inputs are live. */
   readonly feed?: Feed;
+  readonly tap?: Tap;
   /** Bytes read at a time. Every buffer scales with it; the result does not depend on it. */
   readonly blockSize?: number;
 }
@@ -74,6 +75,7 @@ export class Engine {
       assumedZone: starts.assumedZone,
       zones: new ZoneHistory(),
       observer: settings,
+      tap: settings.tap,
       // Duplicates are judged as they were logged, so then the hosts move afterwards.
       editor: settings.domains && !settings.dedupe ? new VirtualHostMover() : undefined,
       strayBudget: hasWindow ? { bytes: MAX_STRAY_BYTES } : undefined,

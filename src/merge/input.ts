@@ -5,6 +5,10 @@ export interface ByteSource {
   /** Reads up to `length` bytes to `into[at]`. Gives their number, 0 at the end, or `IDLE`. */
   read(into: Buffer, at: number, length: number): Promise<number>;
   close(): void;
+  /** Set at the end if a last line without LF is to be left for another time. */
+  readonly holdsLastLine?: boolean;
+  /** Rejections up to this line are old news. */
+  readonly reportedThrough?: number;
 }
 
 /** A log as the engine sees it. It is peeked at first, and opened when its time has come. */
@@ -14,4 +18,9 @@ export interface Input {
   peek(): ByteSource;
   /** The whole log, once. */
   open(): ByteSource;
+  /** For a file: whether its server may still add to it. */
+  mayGrow?(): boolean;
 }
+
+/** Stands between an input and its reader. `id` is the input's number in the pages. */
+export type Tap = (input: Input, id: number, bytes: ByteSource) => ByteSource;

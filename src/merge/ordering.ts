@@ -2,10 +2,10 @@ import { MiB } from '../units.js';
 import { Delay, type Feed } from './feed.js';
 import { Lateness } from './lateness.js';
 import type { Batch, Page } from './page.js';
+import { loadPage, type Scratch, storeBatch } from './page-file.js';
 import type { PagePool } from './page-pool.js';
 import type { Readers } from './readers.js';
 import type { Observer } from './report.js';
-import { type Scratch, Spill } from './spill.js';
 import { NO_RESERVE, type Reserve, Window } from './window.js';
 
 /** An exact merge holds this many rounds in memory: about 64 MiB. */
@@ -49,17 +49,27 @@ export class Ordering {
     if (notice) observer.onNotice?.(notice);
   }
 
-  /** In full order: nothing leaves the window before everything has entered it. */
+  /**
+   * In full order: nothing leaves before everything has come in. Each time the window fills, it
+   * moves to storage as one sorted stretch; in the end it holds one page of each stretch.
+   */
   async *sortExactly(scratch: Scratch): AsyncGenerator<Batch> {
-    const window = new Window(this.pool);
-    const spill = new Spill(scratch, this.pool);
+    const { pool, roundSize } = this;
+    const window = new Window(pool);
+    const bounds = [0];
     for await (const pages of this.rounds(false)) {
       for (const page of pages) window.add(page);
-      if (window.bytes > ROUNDS_PER_SPILL * this.roundSize) spill.store(window, this.roundSize);
       yield [];
+      if (window.bytes <= ROUNDS_PER_SPILL * roundSize) continue;
+      for (const batch of window.release(NO_RESERVE, roundSize)) {
+        storeBatch(batch, scratch, pool);
+        yield [];
+      }
+      bounds.push(scratch.size);
     }
-    spill.restore(window);
-    yield* window.release(NO_RESERVE, this.roundSize);
+    for (let i = 1; i < bounds.length; i++)
+      window.add(loadPage(scratch, bounds[i - 1], bounds[i], pool));
+    yield* window.release(NO_RESERVE, roundSize);
   }
 
   private async *rounds(keepOrder: boolean): AsyncGenerator<Page[]> {

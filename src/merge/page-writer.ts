@@ -1,5 +1,5 @@
 import { copyBytes } from '../clf/bytes.js';
-import type { Batch, Page } from './page.js';
+import type { Page, Slice } from './page.js';
 import type { PagePool } from './page-pool.js';
 
 /** Fills pages with runs, back to back. */
@@ -18,10 +18,8 @@ export class PageWriter {
     return this.page;
   }
 
-  copyBatch(batch: Batch): void {
-    for (const { page, from, to } of batch) {
-      for (let run = from; run < to; ) run = this.copyRuns(page, run, to);
-    }
+  copySlice({ page, from, to }: Slice): void {
+    for (let run = from; run < to; ) run = this.copyRuns(page, run, to);
   }
 
   /** Copies as many of the runs as fit in one page, and returns where it stopped. */

@@ -1,4 +1,4 @@
-import { allocateBlock, type Block, LF } from '../clf/bytes.js';
+import { allocateBlock, type Block, copyBytes, LF } from '../clf/bytes.js';
 
 const INITIAL_RUNS = 64;
 /** Three 64-bit and four 32-bit columns. */
@@ -56,6 +56,15 @@ export class Page {
     this.lineCounts[added] = from.lineCounts[run];
     this.inputs[added] = from.inputs[run];
     return added;
+  }
+
+  /** Appends, as a run of its own, a copy of line number `line` of a run: `[start, end)` there. */
+  addLine(from: Page, run: number, line: number, start: number, end: number): void {
+    const at = this.used;
+    const added = this.addRunLike(from, run, at, copyBytes(from.block, start, end, this.block, at));
+    this.lineCounts[added] = 1;
+    this.lineNumbers[added] += line;
+    this.offsets[added] += start - from.starts[run];
   }
 
   /** Where the line of `run` that begins at `start` ends. */

@@ -1,6 +1,6 @@
 import { describeError, MergeError } from '../errors.js';
 import { MiB } from '../units.js';
-import { type ByteSource, IDLE } from './input.js';
+import { type ByteSource, IDLE, type Tap } from './input.js';
 import type { InputStatistics } from './report.js';
 import type { RunSorter } from './run-sorter.js';
 import { type ScanContext, Scanner, UnreadableText } from './scanner.js';
@@ -12,6 +12,7 @@ const MAX_LOOKAHEAD = MiB;
 export interface ReadContext extends ScanContext {
   /** Bytes of strays that may still be held. Absent when no line is to be treated as one. */
   readonly strayBudget?: { bytes: number };
+  readonly tap?: Tap;
 }
 
 /** Reads one input a block at a time, and knows how far in time it has come. */
@@ -95,9 +96,11 @@ export class Reader {
   }
 
   private scan(received: number): void {
+    this.scanner.reportedThrough = this.source.reportedThrough ?? 0;
     try {
       if (received > 0) this.scanner.accept(received);
       else if (this.statistics.failure) this.scanner.abandon();
+      else if (received === 0 && this.source.holdsLastLine) this.scanner.postpone();
       else if (received === 0) this.scanner.finish();
     } catch (error) {
       if (!(error instanceof UnreadableText)) throw error;

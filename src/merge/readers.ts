@@ -101,7 +101,9 @@ export class Readers {
   }
 
   private start({ id, frontier, input }: Resting): Reader {
-    const reader = new Reader(id, frontier, input.open(), this.statistics[id], this.context);
+    const bytes = input.open();
+    const source = this.context.tap?.(input, id, bytes) ?? bytes;
+    const reader = new Reader(id, frontier, source, this.statistics[id], this.context);
     this.open.push(reader);
     return reader;
   }

@@ -27,6 +27,8 @@ export type Notice =
   | { kind: 'skipped'; name: string; reason: string }
   | { kind: 'stray'; name: string; line: number; time: number }
   | { kind: 'truncated'; name: string }
+  | { kind: 'unfinished'; name: string; line: number }
+  | { kind: 'changed'; name: string; line: number; change: string }
   | { kind: 'crowded'; time: number }
   | { kind: 'restated'; zone: string }
   | { kind: 'late'; lines: number; name: string; line: number; windowNeeded: number };

@@ -31,6 +31,9 @@ export class Scanner {
   /** The first record's time, and its offset if the stamp has one. */
   first: { time: number; offset: number | undefined } | undefined;
 
+  /** Rejections up to this line are neither counted nor reported. */
+  reportedThrough = 0;
+
   /** Where the unfinished line starts in the page. */
   private scanned = 0;
   /** Added to a position from `scanned` on, this gives its offset in the input. */
@@ -87,6 +90,14 @@ export class Scanner {
     this.refuseCrLineEnds();
     this.page.block.bytes[this.filled] = LF;
     this.accept(1);
+  }
+
+  /** The input has ended for now: `200 23` may yet become `200 2326`. */
+  postpone(): void {
+    if (this.scanned === this.filled) return;
+    this.refuseCrLineEnds();
+    const { name } = this.statistics;
+    this.context.observer.onNotice?.({ kind: 'unfinished', name, line: this.lineNumber + 1 });
   }
 
   /** The input has broken off: half a line must not pass for a record. */
@@ -189,6 +200,7 @@ export class Scanner {
   }
 
   private reject(cause: string, start: number, end: number): void {
+    if (this.lineNumber <= this.reportedThrough) return;
     this.statistics.rejected++;
     this.context.observer.onReject?.({
       input: this.statistics,

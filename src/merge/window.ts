@@ -77,7 +77,8 @@ export class Window {
       else heap.push(page);
     }
     const writer = new PageWriter(pool);
-    for (const batch of sparse.release(NO_RESERVE, Infinity)) writer.copyBatch(batch);
+    const [batch] = sparse.release(NO_RESERVE, Infinity);
+    for (const slice of batch) writer.copySlice(slice);
     for (const page of writer.pages) heap.push(page);
   }
 

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readvSync, unlinkSync, writevSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { failure } from '../errors.js';
-import type { Scratch } from '../merge/spill.js';
+import type { Scratch } from '../merge/page-file.js';
 import { temporaryPathIn } from './temporary.js';
 import { after } from './write.js';
 
@@ -21,6 +21,7 @@ export class ScratchFile implements Scratch {
   close(): void {
     if (this.fd !== undefined) closeSync(this.fd);
     this.fd = undefined;
+    this.size = 0;
   }
 
   private transfer(

@@ -83,13 +83,12 @@ export class WholeFile implements Sink {
     }
   }
 
-  /** May be given another name in the same folder, for files that are named by their content. */
-  async commit(target = this.target): Promise<void> {
+  async commit(): Promise<void> {
     if (this.fd === undefined) return;
     try {
       // Without this, a power cut could leave the name on a file whose end was never stored.
       await promisify(fsync)(this.fd);
-      renameSync(this.temporary, target);
+      renameSync(this.temporary, this.target);
     } catch (error) {
       throw failure('output', `cannot write to ${this.path}`, error);
     } finally {

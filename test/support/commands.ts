@@ -11,6 +11,7 @@ export const ROOT = resolve(import.meta.dirname, '../..');
 export const SHARED = resolve(ROOT, '../shared');
 export const hasShared = existsSync(join(SHARED, 'logs'));
 export const CLFMERGE = join(ROOT, 'bin/clfmerge.cjs');
+export const CLFEXPORT = join(ROOT, 'bin/clfexport.js');
 
 /** Whether all the programs are installed. `.ci/run` insists that they are. */
 export function has(...programs) {
@@ -44,6 +45,10 @@ export function clfmerge(args, options = {}) {
   return execute(process.execPath, [CLFMERGE, ...args], options);
 }
 
+export function clfexport(args, options = {}) {
+  return execute(process.execPath, [CLFEXPORT, ...args], { encoding: 'utf8', ...options });
+}
+
 /** Merges the files, given by name and content, in that order. */
 export function mergeFiles(files, ...args) {
   return clfmerge([...args, ...Object.keys(files)], { cwd: folderWith(files) });
@@ -51,8 +56,8 @@ export function mergeFiles(files, ...args) {
 
 /** Runs a bash script in which `clfmerge` and `clfexport` are ours. */
 export function shell(script, cwd, options = {}) {
-  const functions = ['clfmerge', 'clfexport']
-    .map((name) => `${name}() { "${process.execPath}" "${ROOT}/bin/${name}.cjs" "$@"; }`)
+  const functions = Object.entries({ clfmerge: CLFMERGE, clfexport: CLFEXPORT })
+    .map(([name, path]) => `${name}() { "${process.execPath}" "${path}" "$@"; }`)
     .join('\n');
   return execute('bash', ['-c', `${functions}\n${script}`], { cwd, ...options });
 }

@@ -1,0 +1,56 @@
+import type { Limits } from '../load/store.js';
+import { type Column, KEY_COLUMNS } from '../table/columns.js';
+import { identifierFor, type Naming } from '../table/schema.js';
+
+/** One database's way to write tables and types, and what it can hold. */
+export interface Dialect {
+  readonly naming: Naming;
+  /** The most parameter columns that it can be relied on to take. */
+  readonly maxParams: number;
+  readonly limits?: Limits;
+  readonly refusesNul: boolean;
+  /** The ledger's types: a short text, and one of up to 64 kB. */
+  readonly ledgerTypes: readonly [name: string, value: string];
+  quote(name: string): string;
+  typeOf(column: Column): string;
+  /** What follows the column list of the rows' table. */
+  tableOptions?(columns: readonly Column[]): string;
+}
+
+/** Lower-case identifiers, which need no quotes in users' queries unless they are keywords. */
+export function databaseNaming(reserved: readonly string[]): Naming {
+  const safe = (name: string) =>
+    identifierFor(name)
+      .toLowerCase()
+      .replace(/^__ydb_/, 'ydb_');
+  return { safe, foldsCase: true, reserved };
+}
+
+/** The quoted names of the rows' table and of its ledger. */
+export interface TableNames {
+  readonly rows: string;
+  readonly ledger: string;
+}
+
+export const LEDGER_SUFFIX = '_ledger';
+
+export function createTable(dialect: Dialect, table: string, columns: readonly Column[]): string {
+  const definitions = columns.map((column) => {
+    return `${dialect.quote(column.name)} ${dialect.typeOf(column)}${isKey(column) ? ' NOT NULL' : ''}`;
+  });
+  const key = `PRIMARY KEY (${KEY_COLUMNS.map(({ name }) => dialect.quote(name)).join(', ')})`;
+  return `CREATE TABLE ${table} (\n  ${[...definitions, key].join(',\n  ')}\n)${dialect.tableOptions?.(columns) ?? ''}`;
+}
+
+export function createLedger({ quote, ledgerTypes }: Dialect, table: string): string {
+  const [name, value] = [quote('name'), quote('value')];
+  return `CREATE TABLE ${table} (${name} ${ledgerTypes[0]} NOT NULL, ${value} ${ledgerTypes[1]}, PRIMARY KEY (${name}))`;
+}
+
+export function addColumn(dialect: Dialect, table: string, column: Column): string {
+  return `ALTER TABLE ${table} ADD COLUMN ${dialect.quote(column.name)} ${dialect.typeOf(column)}`;
+}
+
+export function isKey({ name }: Column): boolean {
+  return KEY_COLUMNS.some((key) => key.name === name);
+}

@@ -1,0 +1,86 @@
+import { PassThrough } from 'node:stream';
+import type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
+import { planExport } from './export/plan.js';
+import { rowSettingsFor, schemaFrom } from './export/rows-from.js';
+import { SingleFile } from './export/single-file.js';
+import type { Source } from './input/open.js';
+import { MergeJob } from './job.js';
+import type { InputStatistics } from './merge/report.js';
+import { refuseIf } from './options.js';
+import { type MergeStream, streamThrough } from './streams.js';
+import type { Column } from './table/columns.js';
+import { RowBuilder } from './table/row-builder.js';
+import { type Rows, valueAt } from './table/rows.js';
+import { ANY_NAME } from './table/schema.js';
+
+export { type ErrorCode, MergeError } from './errors.js';
+export type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
+export { tableDefinitions } from './export/plan.js';
+
+/** An `int64` is a bigint only where a number could not hold it exactly. */
+export type Row = Record<string, string | number | bigint | boolean | Date | null>;
+
+/** The merged log as the bytes of one NDJSON, CSV or ORC file. */
+export function exportStream(
+  sources: readonly Source[],
+  options: FormatOptions = {},
+): MergeStream<Buffer> {
+  const file = new SingleFile(options);
+  const job = new MergeJob(sources, { ...options, zone: 'keep' });
+  return streamThrough(new PassThrough(), job, file.pieces(job.batches(), job, options));
+}
+
+/** Exports to a file, a folder of partitions or a table, as the command does. */
+export async function exportTo(
+  sources: readonly Source[],
+  options: ExportOptions,
+): Promise<readonly InputStatistics[]> {
+  refuseIf(
+    options.output === undefined && options.to === undefined,
+    'the options need an output or a URL to load',
+  );
+  const consumer = await planExport(options);
+  const job = new MergeJob(sources, { ...options, zone: 'keep' }, consumer);
+  await consumer.consume(job.batches(), job, options).finally(job.close);
+  job.throwIfIncomplete();
+  return job.statistics;
+}
+
+/** The merged log as objects. A row has only those parameters that its line has. */
+export async function* exportRows(
+  sources: readonly Source[],
+  options: RowOptions = {},
+): AsyncGenerator<Row> {
+  const schema = schemaFrom(options, ANY_NAME);
+  const job = new MergeJob(sources, { ...options, zone: 'keep' });
+  let builder: RowBuilder | undefined;
+  for await (const batch of job.batches()) {
+    builder ??= new RowBuilder(schema, rowSettingsFor(job, options, options));
+    for (const rows of builder.rowsOf(batch)) {
+      for (let row = 0; row < rows.count; row++) yield objectOf(rows, row, schema.columns);
+    }
+    await new Promise(setImmediate);
+  }
+  job.throwIfIncomplete();
+}
+
+function objectOf(rows: Rows, row: number, columns: readonly Column[]): Row {
+  const object: Row = {};
+  for (const [column, { name, type, isDiscovered }] of columns.entries()) {
+    let value: Row[string] = valueAt(rows, column, row);
+    if (value === null && isDiscovered) continue;
+    if (typeof value === 'bigint' && Number.isSafeInteger(Number(value))) value = Number(value);
+    else if (typeof value === 'number' && type === 'timestamp') value = new Date(value);
+    else if (typeof value === 'number' && type === 'boolean') value = value === 1;
+    // Plain assignment to this one name would set the prototype.
+    if (name === '__proto__')
+      Object.defineProperty(object, name, {
+        value,
+        enumerable: true,
+        writable: true,
+        configurable: true,
+      });
+    else object[name] = value;
+  }
+  return object;
+}

@@ -1,0 +1,68 @@
+import { csvDialect } from '../formats/csv.js';
+import type { Encoder } from '../formats/encoder.js';
+import { NDJSON } from '../formats/ndjson.js';
+import { COMPRESSIONS, type Compression, loadCodec } from '../formats/orc/compression.js';
+import { TextEncoder } from '../formats/text-encoder.js';
+import { refuseIf } from '../options.js';
+import type { Column } from '../table/columns.js';
+import { ANY_NAME, identifierFor, type Naming } from '../table/schema.js';
+import { FORMATS, type Format, type FormatOptions } from './options.js';
+
+const ORC_SUFFIXES: Record<Compression, string> = {
+  none: '.orc',
+  snappy: '.snappy.orc',
+  zstd: '.zst.orc',
+};
+/** Hive and Spark choke on other characters in names, and do not tell cases apart. */
+const ORC_NAMING: Naming = { safe: identifierFor, foldsCase: true, reserved: [] };
+
+/** A format and its settings: as the options say, or else as the file's name does. */
+export class FileFormat {
+  readonly name: Format;
+  private readonly compression: Compression;
+
+  constructor(
+    private readonly options: FormatOptions,
+    fileName = '',
+    fallback: Format = 'ndjson',
+  ) {
+    const suffix = /\.(csv|orc|ndjson|jsonl?)(?:\.gz)?$/i.exec(fileName)?.[1].toLowerCase();
+    const implied = suffix && (FORMATS.find((format) => format === suffix) ?? 'ndjson');
+    this.name = options.format ?? (implied || fallback);
+    this.compression =
+      options.compression ?? (/\.snappy\.orc$/i.test(fileName) ? 'snappy' : 'zstd');
+    refuseIf(!FORMATS.includes(this.name), `'${this.name}' is not a format: ${FORMATS.join(', ')}`);
+    refuseIf(
+      !COMPRESSIONS.includes(this.compression),
+      `'${this.compression}' is not one of ${COMPRESSIONS.join(', ')}`,
+    );
+    refuseIf(
+      this.name !== 'orc' && options.compression !== undefined && options.compression !== 'none',
+      '--compression is for ORC; a name that ends in .gz compresses text',
+    );
+  }
+
+  get naming(): Naming {
+    return this.name === 'orc' ? ORC_NAMING : ANY_NAME;
+  }
+
+  get suffix(): string {
+    return this.name === 'orc' ? ORC_SUFFIXES[this.compression] : `.${this.name}`;
+  }
+
+  /** Whether a column can first appear in the middle of a file. */
+  get canGrow(): boolean {
+    return this.name === 'ndjson';
+  }
+
+  /** Loads what the format needs, and returns the way to start a file. */
+  async load(): Promise<(columns: readonly Column[]) => Encoder> {
+    if (this.name === 'orc') {
+      const { OrcEncoder } = await import('../formats/orc/orc-encoder.js');
+      const codec = await loadCodec(this.compression);
+      return (columns) => new OrcEncoder(columns, codec);
+    }
+    const dialect = this.name === 'csv' ? csvDialect(this.options.verbatim === true) : NDJSON;
+    return (columns) => new TextEncoder(columns, dialect, this.options.wallClock === true);
+  }
+}

@@ -1,0 +1,55 @@
+import type { MergeJob } from '../job.js';
+import type { Observer } from '../merge/report.js';
+import { refuseIf } from '../options.js';
+import { type Column, chooseColumns } from '../table/columns.js';
+import type { RowSettings } from '../table/row-builder.js';
+import { type Naming, Schema } from '../table/schema.js';
+import type { RowOptions } from './options.js';
+
+const DEFAULT_MAX_PARAMS = 100;
+
+/** The columns that the options ask for, after any `keys` that they leave out. */
+export function schemaFrom(
+  options: RowOptions,
+  naming: Naming,
+  keys: readonly Column[] = [],
+): Schema {
+  const { layout = 'apache', columns = [], params, maxParams = DEFAULT_MAX_PARAMS } = options;
+  refuseIf(
+    layout !== 'apache' && layout !== 'nginx',
+    `'${layout}' is not a layout: apache or nginx`,
+  );
+  refuseIf(
+    !(Number.isInteger(maxParams) && maxParams >= 0 && maxParams <= 1000),
+    '--max-params must be from 0 to 1000',
+  );
+  const chosen = chooseColumns(layout, columns);
+  const missingKeys = keys.filter((key) => !chosen.includes(key));
+  return new Schema(
+    [...missingKeys, ...chosen],
+    naming,
+    params && columns.length === 0 ? maxParams : undefined,
+  );
+}
+
+/** Settings for rows from a job that has started. Lines that give no row count as rejected. */
+export function rowSettingsFor(
+  job: MergeJob,
+  { wallClock, topic }: RowOptions,
+  observer: Observer,
+): RowSettings {
+  return {
+    wallClock,
+    topic,
+    assumedZone: job.assumedZone,
+    nameOf: (id) => job.statistics[id].name,
+    logNameOf: (id) => job.statistics[id].name,
+    partitionOf: (id) => id,
+    onReject(id, line, cause, text) {
+      const input = job.statistics[id];
+      input.records--;
+      input.rejected++;
+      observer.onReject?.({ input, line, cause, text });
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import type { Encoder } from '../formats/encoder.js';
+import type { MergeJob } from '../job.js';
+import type { Batch } from '../merge/page.js';
+import type { Observer } from '../merge/report.js';
+import { refuseIf } from '../options.js';
+import { RowBuilder } from '../table/row-builder.js';
+import type { Schema } from '../table/schema.js';
+import { FileFormat } from './file-format.js';
+import type { FormatOptions } from './options.js';
+import { rowSettingsFor, schemaFrom } from './rows-from.js';
+import { Spool } from './spool.js';
+
+/** All rows as the bytes of one file. */
+export class SingleFile {
+  readonly format: FileFormat;
+  private readonly schema: Schema;
+  private readonly needsFirstPass: boolean;
+
+  constructor(
+    private readonly options: FormatOptions,
+    fileName?: string,
+  ) {
+    this.format = new FileFormat(options, fileName);
+    this.schema = schemaFrom(options, this.format.naming);
+    this.needsFirstPass = this.schema.maxParams !== undefined && !this.format.canGrow;
+    refuseIf(
+      options.follow && (this.needsFirstPass || this.format.name === 'orc'),
+      'one ORC file, or CSV with --params, needs the input to end; with --follow, use --partition',
+    );
+  }
+
+  async *pieces(
+    merged: AsyncIterable<Batch>,
+    job: MergeJob,
+    observer: Observer,
+  ): AsyncGenerator<Uint8Array[]> {
+    const startFile = await this.format.load();
+    const spool = new Spool();
+    try {
+      if (this.needsFirstPass) yield* this.discoverColumns(merged, job, spool);
+      const encoder: Encoder = startFile(this.schema.columns);
+      let builder: RowBuilder | undefined;
+      for await (const batch of this.needsFirstPass ? spool.batches() : merged) {
+        builder ??= new RowBuilder(this.schema, rowSettingsFor(job, this.options, observer));
+        for (const rows of builder.rowsOf(batch)) encoder.add(rows, 0, rows.count);
+        this.options.signal?.throwIfAborted();
+        yield encoder.take();
+      }
+      encoder.finish();
+      yield encoder.take();
+    } finally {
+      spool.clear();
+    }
+  }
+
+  private async *discoverColumns(
+    merged: AsyncIterable<Batch>,
+    job: MergeJob,
+    spool: Spool,
+  ): AsyncGenerator<[]> {
+    let builder: RowBuilder | undefined;
+    for await (const batch of merged) {
+      builder ??= new RowBuilder(this.schema, {
+        ...rowSettingsFor(job, this.options, {}),
+        onReject() {},
+      });
+      builder.discover(batch);
+      spool.add(batch);
+      yield [];
+    }
+  }
+}

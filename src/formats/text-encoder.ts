@@ -1,0 +1,158 @@
+import { ByteWriter } from '../clf/byte-writer.js';
+import { allocateBlock, type Block, copyBytes, ZERO } from '../clf/bytes.js';
+import type { Column } from '../table/columns.js';
+import { type NumberCells, type Rows, TextCells } from '../table/rows.js';
+import { MAX_TIME_LENGTH, TimeWriter } from '../table/time-text.js';
+import type { Encoder } from './encoder.js';
+
+/** What tells one line-by-line format from another. */
+export interface Dialect {
+  header(columns: readonly Column[]): string;
+  /** What stands before a column's value, before and after a row, and around a time. */
+  label(column: Column): string;
+  readonly rowStart: string;
+  readonly rowEnd: string;
+  readonly timeQuote: string;
+  readonly null: string;
+  /** Whether a discovered column is left out of the rows in which it is null. */
+  readonly omitsAbsent: boolean;
+  /** The most bytes that `writeText` makes of one. */
+  readonly maxExpansion: number;
+  writeText(from: Block, start: number, end: number, to: Block, at: number): number;
+}
+
+/** Room for any number or time, and for the quotes around any text. */
+const CELL_ROOM = MAX_TIME_LENGTH + 8;
+
+/** A column, and what to write before its value or for its null. */
+interface Slot {
+  readonly type: Column['type'];
+  readonly before: Block;
+  readonly whenNull: Block;
+}
+
+/** Writes rows as lines of text. The list of columns may grow between batches. */
+export class TextEncoder implements Encoder {
+  private out = new ByteWriter();
+  private spare = new ByteWriter();
+  private readonly slots: Slot[] = [];
+  /** Room for a row, apart from its text. */
+  private frameRoom: number;
+  private readonly rowEnd: Block;
+  private readonly timeWriter: TimeWriter;
+
+  constructor(
+    private readonly columns: readonly Column[],
+    private readonly dialect: Dialect,
+    isWallClock: boolean,
+  ) {
+    this.rowEnd = utf8Block(dialect.rowEnd);
+    this.frameRoom = dialect.rowEnd.length;
+    this.timeWriter = new TimeWriter(isWallClock);
+    this.out.addText(dialect.header(columns));
+  }
+
+  add(rows: Rows, from: number, to: number): void {
+    this.addSlots();
+    for (let row = from; row < to; row++) this.addRow(rows, row);
+  }
+
+  finish(): void {}
+
+  take(): Uint8Array[] {
+    const { out, spare } = this;
+    this.out = spare;
+    this.spare = out;
+    spare.length = 0;
+    return out.length > 0 ? [out.view()] : [];
+  }
+
+  private addRow({ block, cells }: Rows, row: number): void {
+    const { out, slots, dialect, frameRoom } = this;
+    let to = out.reserve(frameRoom);
+    let at = out.length;
+    for (let column = 0; column < cells.length; column++) {
+      const { before, whenNull, type } = slots[column];
+      const of = cells[column];
+      const isText = of instanceof TextCells;
+      if (isText ? of.starts[row] < 0 : Number.isNaN(of.values[row])) {
+        at = copyBytes(whenNull, 0, whenNull.bytes.length, to, at);
+        continue;
+      }
+      at = copyBytes(before, 0, before.bytes.length, to, at);
+      if (isText) {
+        const start = of.starts[row];
+        const end = of.ends[row];
+        out.length = at;
+        to = out.reserve(frameRoom + dialect.maxExpansion * (end - start));
+        at = dialect.writeText(block, start, end, to, at);
+      } else {
+        at = this.writeNumber(of, row, type, to, at);
+      }
+    }
+    out.length = copyBytes(this.rowEnd, 0, this.rowEnd.bytes.length, to, at);
+  }
+
+  private writeNumber(
+    cells: NumberCells,
+    row: number,
+    type: Column['type'],
+    to: Block,
+    at: number,
+  ): number {
+    const value = cells.values[row];
+    if (type === 'timestamp') {
+      const end = this.timeWriter.write(value, to, at);
+      if (this.dialect.timeQuote === '') return end;
+      to.bytes[end] = this.dialect.timeQuote.charCodeAt(0);
+      return end + 1;
+    }
+    const isSmallInteger = (value & 0x7fffffff) === value && type !== 'boolean' && type !== 'float';
+    if (isSmallInteger) return writeInteger(value, to.bytes, at);
+    return at + to.bytes.write(numberText(cells.wide.get(row) ?? value, type), at, 'latin1');
+  }
+
+  private addSlots(): void {
+    const { dialect, slots } = this;
+    for (const column of this.columns.slice(slots.length)) {
+      const { type, isDiscovered } = column;
+      const label = (slots.length === 0 ? dialect.rowStart : ',') + dialect.label(column);
+      // A row of one null must not look like a blank line.
+      const nothing = this.columns.length === 1 ? dialect.null || '""' : dialect.null;
+      const before = utf8Block(type === 'timestamp' ? label + dialect.timeQuote : label);
+      slots.push({
+        type,
+        before,
+        whenNull: utf8Block(isDiscovered && dialect.omitsAbsent ? '' : label + nothing),
+      });
+      this.frameRoom += before.bytes.length + CELL_ROOM;
+    }
+  }
+}
+
+function utf8Block(text: string): Block {
+  const block = allocateBlock(Buffer.byteLength(text));
+  block.bytes.write(text);
+  return block;
+}
+
+function writeInteger(value: number, bytes: Uint8Array, at: number): number {
+  let end = at + 1;
+  for (let power = 10; power <= value; power *= 10) end++;
+  for (let rest = value | 0, digit = end - 1; digit >= at; digit--) {
+    const tenth = (rest / 10) | 0;
+    bytes[digit] = ZERO + rest - 10 * tenth;
+    rest = tenth;
+  }
+  return end;
+}
+
+export function numberText(value: number | bigint, type: Column['type']): string {
+  if (type === 'boolean') return value ? 'true' : 'false';
+  if (type !== 'float') return String(value);
+  // The shortest digits that give the same float: 0.1, not 0.10000000149011612.
+  for (let digits = 6; ; digits++) {
+    const rounded = Number(Number(value).toPrecision(digits));
+    if (Math.fround(rounded) === value) return String(rounded);
+  }
+}

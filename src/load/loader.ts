@@ -1,0 +1,191 @@
+import { hostname } from 'node:os';
+import { resolve } from 'node:path';
+import { describeError, MergeError } from '../errors.js';
+import type { ExportOptions } from '../export/options.js';
+import { rowSettingsFor } from '../export/rows-from.js';
+import { Spool } from '../export/spool.js';
+import { unrotated } from '../input/rotation.js';
+import type { Consumer, MergeJob } from '../job.js';
+import type { Tap } from '../merge/input.js';
+import type { Batch } from '../merge/page.js';
+import type { Observer } from '../merge/report.js';
+import { selectLines } from '../merge/select-lines.js';
+import type { Schema } from '../table/schema.js';
+import { SECOND } from '../units.js';
+import { discoverIn, type Pending, reserve, store } from './commit.js';
+import { Ledger } from './ledger.js';
+import { type LineSet, sectionOf } from './line-set.js';
+import { Log } from './log.js';
+import { withRetries } from './retry.js';
+import type { Store, Transaction } from './store.js';
+
+export type LoadSettings = ExportOptions & {
+  readonly batchSize: number;
+  readonly batchInterval: number;
+};
+
+/** Brings each record into a store exactly once, however often its log is loaded. */
+export class Loader implements Consumer {
+  readonly usesStdout = false;
+  private readonly logs: Log[] = [];
+  private readonly spool = new Spool();
+  private sections = new Map<number, Set<number>>();
+  /** By partition: lines that were stored when we looked. Only a shortcut; commits look again. */
+  private readonly known = new Map<number, LineSet>();
+  private agreedParameters = 0;
+  private preparedColumns = 0;
+  private stored = { rows: 0, latest: 0 };
+
+  constructor(
+    private readonly target: Store,
+    private schema: Schema,
+    private readonly settings: LoadSettings,
+  ) {}
+
+  readonly tap: Tap = (input, id, bytes) => {
+    const source =
+      this.settings.source ??
+      `${hostname()}:${input.mayGrow ? unrotated(resolve(input.name)) : '-'}`;
+    this.logs[id] = new Log(input, bytes, source, (identity) =>
+      this.transact((ledger) => ledger.logsStarting(identity)),
+    );
+    return this.logs[id];
+  };
+
+  async consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void> {
+    const { batchSize, batchInterval } = this.settings;
+    try {
+      await this.prepare();
+      await this.transact((ledger) => ledger.checkVersion());
+      let dueAt = Infinity;
+      for await (const batch of batches) {
+        for (const slice of await this.withoutKnownLines(batch)) {
+          if (this.spool.bytes === 0) dueAt = performance.now() + batchInterval * SECOND;
+          this.spool.add([slice]);
+          noteSections([slice], this.sections);
+          if (this.spool.bytes >= batchSize) await this.commit(job, observer);
+        }
+        if (performance.now() >= dueAt) await this.commit(job, observer);
+        await new Promise(setImmediate);
+      }
+      await this.commit(job, observer);
+    } finally {
+      this.discard();
+    }
+  }
+
+  discard(): void {
+    this.spool.clear();
+    this.target.close();
+  }
+
+  private async withoutKnownLines(batch: Batch): Promise<Batch> {
+    const { known } = this;
+    const unknown = new Map<number, Set<number>>();
+    const partitions: number[] = [];
+    for (const [input, sections] of noteSections(batch, new Map())) {
+      this.logs[input].recognise();
+      const partition = this.logs[input].stored?.partition;
+      if (partition === undefined) continue;
+      partitions[input] = partition;
+      for (const section of sections) {
+        if (!known.get(partition)?.knows(section)) addTo(unknown, partition, section);
+      }
+    }
+    if (unknown.size > 0) await this.transact((ledger) => ledger.readLines(unknown, known));
+    const sets = partitions.map((partition) => known.get(partition));
+    return selectLines(batch, (input, line) => !sets[input]?.has(line));
+  }
+
+  private async commit(job: MergeJob, observer: Observer): Promise<void> {
+    const { spool, sections, logs, target } = this;
+    if (spool.bytes === 0) return;
+    const settings = {
+      ...rowSettingsFor(job, this.settings, observer),
+      spellsNul: target.refusesNul,
+      logNameOf: (input: number) => `${logs[input].identity}:${logs[input].stored?.partition}`,
+      partitionOf: (input: number) => logs[input].stored?.partition ?? -1,
+    };
+    const pending: Pending = { spool, sections, logs, settings };
+    await this.reserveFor(pending);
+
+    const outcome = await this.transact((ledger, transaction) =>
+      store(pending, this.schema, target, ledger, transaction),
+    );
+    if (outcome.rows > 0)
+      this.stored = { rows: this.stored.rows + outcome.rows, latest: outcome.latest };
+    for (const rejection of outcome.rejections) settings.onReject(...rejection);
+    for (const notice of outcome.notices) observer.onNotice?.(notice);
+    for (const [input, conflict] of outcome.conflicts) job.statistics[input].failure = conflict;
+    spool.clear();
+    this.sections = new Map();
+  }
+
+  private async reserveFor(pending: Pending): Promise<void> {
+    const hasNewColumns =
+      discoverIn(pending, this.schema).discovered.length > this.agreedParameters;
+    const hasNewLogs = [...pending.sections.keys()].some((input) => !this.logs[input].stored);
+    if (!hasNewColumns && !hasNewLogs) return;
+    const { found, schema } = await this.transact((ledger) =>
+      reserve(pending, this.schema, ledger),
+    );
+    for (const [log, stored] of found) log.stored = stored;
+    this.schema = schema;
+    this.agreedParameters = schema.discovered.length;
+    await this.prepare();
+  }
+
+  private async prepare(): Promise<void> {
+    const { columns } = this.schema;
+    if (columns.length > this.preparedColumns)
+      await this.persist(() => this.target.prepare(columns));
+    this.preparedColumns = columns.length;
+  }
+
+  private transact<T>(work: (ledger: Ledger, transaction: Transaction) => Promise<T>): Promise<T> {
+    return this.persist(() =>
+      this.target.transact(async (transaction) => {
+        const ledger = new Ledger(transaction);
+        const result = await work(ledger, transaction);
+        await ledger.save();
+        return result;
+      }),
+    );
+  }
+
+  private async persist<T>(attempt: () => Promise<T>): Promise<T> {
+    const { signal } = this.settings;
+    try {
+      return await withRetries(this.target, attempt, signal);
+    } catch (cause) {
+      signal?.throwIfAborted();
+      const { rows, latest } = this.stored;
+      const progress =
+        rows > 0
+          ? `${rows} rows, up to ${new Date(latest).toISOString()}, were stored; running it again adds the rest`
+          : 'no row was stored';
+      throw new MergeError(
+        'output',
+        `cannot load ${this.target.name}: ${describeError(cause)}\n${progress}`,
+        { cause },
+      );
+    }
+  }
+}
+
+/** Adds, by input, the sections of a line set that the batch's lines fall in. */
+function noteSections(batch: Batch, sections: Map<number, Set<number>>): Map<number, Set<number>> {
+  for (const { page, from, to } of batch) {
+    for (let run = from; run < to; run++) {
+      const first = sectionOf(page.lineNumbers[run]);
+      const last = sectionOf(page.lineNumbers[run] + page.lineCounts[run] - 1);
+      addTo(sections, page.inputs[run], first);
+      if (last > first) addTo(sections, page.inputs[run], last);
+    }
+  }
+  return sections;
+}
+
+function addTo(sets: Map<number, Set<number>>, key: number, member: number): void {
+  if (!sets.get(key)?.add(member)) sets.set(key, new Set([member]));
+}

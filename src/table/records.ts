@@ -1,0 +1,155 @@
+import { isUtf8 } from 'node:buffer';
+import { ByteWriter } from '../clf/byte-writer.js';
+import { BACKSLASH, findByte, NUL } from '../clf/bytes.js';
+import { FIELD_COUNT, Field } from '../clf/fields.js';
+import { RecordReader } from '../clf/record-reader.js';
+import { appendDecoded, type Decoding } from '../clf/unescape.js';
+import type { Zone } from '../clf/zone.js';
+import type { Page } from '../merge/page.js';
+import { KiB, MINUTE } from '../units.js';
+import { ParameterReader } from './parameters.js';
+import { TextCells } from './rows.js';
+import type { Schema } from './schema.js';
+
+/** Small enough to stay in the processor's cache from parsing to encoding. */
+const FULL_AT_BYTES = 192 * KiB;
+export const CAPACITY = 2048;
+/** More than any run has lines. */
+const LONGEST_RUN = 512;
+
+export interface RecordSettings {
+  readonly assumedZone: Zone;
+  readonly wallClock?: boolean;
+  readonly spellsNul?: boolean;
+  readonly onReject: (input: number, line: number, cause: string, text: Buffer) => void;
+}
+
+/** A batch of parsed records: every field as decoded text, whichever columns are wanted. */
+export class Records {
+  count = 0;
+  /** The lines, and after each stretch of them the decoded forms of its fields. */
+  readonly text = new ByteWriter(2 * FULL_AT_BYTES);
+  readonly fields = Array.from({ length: FIELD_COUNT }, () => new TextCells(CAPACITY));
+  readonly parameters: ParameterReader;
+  readonly instants = new Float64Array(CAPACITY);
+  /** As exported: the instant, or the wall clock read as UTC. */
+  readonly times = new Float64Array(CAPACITY);
+  readonly inputs = new Int32Array(CAPACITY);
+  readonly lineNumbers = new Float64Array(CAPACITY);
+  readonly offsets = new Float64Array(CAPACITY);
+
+  private readonly reader: RecordReader;
+  private readonly decoding: Decoding;
+  private readonly readsParameters: boolean;
+
+  constructor(
+    schema: Schema,
+    private readonly settings: RecordSettings,
+  ) {
+    this.reader = new RecordReader(settings.assumedZone);
+    this.decoding = { isQuery: false, spellsNul: settings.spellsNul === true };
+    this.parameters = new ParameterReader(schema, this.text, CAPACITY, this.decoding.spellsNul);
+    this.readsParameters = schema.readsParameters;
+  }
+
+  get isFull(): boolean {
+    return this.count > CAPACITY - LONGEST_RUN || this.text.length >= FULL_AT_BYTES;
+  }
+
+  clear(): void {
+    this.parameters.clear(this.count);
+    this.count = this.text.length = 0;
+  }
+
+  /** Adds as many of the runs `[from, to)` as there is room for, and returns where it stopped. */
+  add(page: Page, from: number, to: number): number {
+    let last = from;
+    for (let rows = this.count + page.lineCounts[from]; last + 1 < to; last++) {
+      rows += page.lineCounts[last + 1];
+      if (rows > CAPACITY) break;
+    }
+    const base = this.text.length;
+    this.text.add(page.block, page.starts[from], page.ends[last]);
+    this.parse(page, from, last + 1, base);
+    return last + 1;
+  }
+
+  private parse(page: Page, from: number, to: number, base: number): void {
+    const { text } = this;
+    // Few lines need decoding. Three searches of all of them tell which, faster than a look at each.
+    const lines = text.block.bytes.subarray(0, text.length);
+    const isOddSomewhere = this.isOdd(lines.subarray(base));
+    let backslash = findByte(lines, BACKSLASH, base, lines.length);
+    const shift = base - page.starts[from];
+
+    for (let run = from; run < to; run++) {
+      const runStart = page.starts[run];
+      for (let next = runStart, line = 0; next < page.ends[run]; line++) {
+        const start = next + shift;
+        next = page.lineEnd(run, next);
+        const end = next + shift - 1;
+        const hasEscapes = backslash < end;
+        if (hasEscapes) backslash = findByte(lines, BACKSLASH, end, lines.length);
+
+        const problem = this.reader.read(text.block, start, end, hasEscapes);
+        if (problem !== undefined) {
+          this.settings.onReject(
+            page.inputs[run],
+            page.lineNumbers[run] + line,
+            problem,
+            lines.subarray(start, end),
+          );
+          continue;
+        }
+        const row = this.addRow(page, run, line, start - shift - runStart);
+        if (this.readsParameters) this.readParameters(row);
+        if (hasEscapes || (isOddSomewhere && this.isOdd(lines.subarray(start, end))))
+          this.decode(row);
+      }
+    }
+  }
+
+  private isOdd(bytes: Buffer): boolean {
+    return !isUtf8(bytes) || (this.decoding.spellsNul && bytes.includes(NUL));
+  }
+
+  private addRow(page: Page, run: number, line: number, offset: number): number {
+    const row = this.count++;
+    const { fields, stamp } = this.reader;
+    const { starts, ends } = fields;
+    for (let field = 0; field < FIELD_COUNT; field++) {
+      const cells = this.fields[field];
+      cells.starts[row] = starts[field];
+      cells.ends[row] = ends[field];
+    }
+    this.instants[row] = page.times[run];
+    this.times[row] = this.settings.wallClock
+      ? stamp.time + stamp.offset * MINUTE
+      : page.times[run];
+    this.inputs[row] = page.inputs[run];
+    this.lineNumbers[row] = page.lineNumbers[run] + line;
+    this.offsets[row] = page.offsets[run] + offset;
+    return row;
+  }
+
+  private readParameters(row: number): void {
+    const { parameters } = this;
+    const { starts, ends } = this.reader.fields;
+    if (starts[Field.method] >= 0)
+      parameters.readQuery(row, starts[Field.resource], ends[Field.resource]);
+    if (starts[Field.extension] >= 0)
+      parameters.readPairs(row, starts[Field.extension], ends[Field.extension]);
+    parameters.finishRow(row);
+  }
+
+  private decode(row: number): void {
+    const { text } = this;
+    for (const { starts, ends } of this.fields) {
+      const start = starts[row];
+      if (start < 0) continue;
+      starts[row] = text.length;
+      appendDecoded(text, start, ends[row], this.decoding);
+      ends[row] = text.length;
+    }
+  }
+}
