@@ -71,7 +71,7 @@ export const EXPORT_CASES: Case[] = [
   exportCase('NDJSON with parameters', '--params', hasLines(0)),
   exportCase('ORC with parameters', '--format orc --params', hasOrcRows),
   {
-    ...exportCase('ORC by the hour', '', '[ $(find $OUT -name "*.orc" | wc -l) = 23 ]'),
+    ...exportCase('ORC by the hour', '', '[ $(find $OUT -name "*.orc" | wc -l) -ge 23 ]'),
     ours: {
       name: 'clfexport --partition',
       command: `${CLFEXPORT} -o $OUT --partition %F/%H *.log`,

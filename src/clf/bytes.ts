@@ -142,10 +142,15 @@ export function equalBytes(
   length: number,
 ): boolean {
   let i = 0;
-  for (; i + 4 <= length; i += 4) {
-    if (a.words.getInt32(aStart + i, true) !== b.words.getInt32(bStart + i, true)) return false;
+  // Equal doubles have equal bytes, unless they are zeros. The rest is left to the slower loops.
+  for (; i + 8 <= length; i += 8) {
+    const eight = a.words.getFloat64(aStart + i, true);
+    if (eight !== b.words.getFloat64(bStart + i, true) || eight === 0) break;
   }
-  for (; i < length; i++) if (a.bytes[aStart + i] !== b.bytes[bStart + i]) return false;
+  for (; i < length; i += 4) {
+    const difference = a.words.getInt32(aStart + i, true) ^ b.words.getInt32(bStart + i, true);
+    if (difference << (8 * Math.max(0, i + 4 - length)) !== 0) return false;
+  }
   return true;
 }
 
@@ -154,14 +159,23 @@ const HASH_SEED = (Math.random() * 2 ** 32) | 0;
 
 /** A hash for tables in memory. */
 export function hashBytes({ words }: Block, start: number, end: number): number {
-  let hash = HASH_SEED ^ (end - start);
-  for (let at = start; at < end; at += 4) {
-    const word = words.getInt32(at, true);
-    const excessBits = at + 4 > end ? 8 * (at + 4 - end) : 0;
-    hash = Math.imul(hash ^ (word << excessBits), 0x2c1b3c6d);
-    hash ^= hash >>> 15;
+  // Two lanes, since each multiplication has to wait for the one before it in its own.
+  let even = HASH_SEED ^ (end - start);
+  let odd = HASH_SEED;
+  let at = start;
+  for (; at + 8 <= end; at += 8) {
+    even = stir(even ^ words.getInt32(at, true));
+    odd = stir(odd ^ words.getInt32(at + 4, true));
   }
-  return hash;
+  for (; at < end; at += 4) {
+    even = stir(even ^ (words.getInt32(at, true) << (8 * Math.max(0, at + 4 - end))));
+  }
+  return stir(stir(even) ^ odd);
+}
+
+function stir(word: number): number {
+  const product = Math.imul(word, 0x2c1b3c6d);
+  return product ^ (product >>> 15);
 }
 
 /** The first position in `[start, end)` that holds `byte`, or else `end`. For long stretches. */

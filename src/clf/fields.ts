@@ -17,17 +17,45 @@ export const Field = {
 
 export const FIELD_COUNT = 12;
 
-/** Where one record's fields lie in its line, still escaped. An absent one starts at -1. */
+/** Where the fields of many records lie in their lines, by field. An absent one starts at -1. */
 export class Fields {
-  readonly starts = new Int32Array(FIELD_COUNT);
-  readonly ends = new Int32Array(FIELD_COUNT);
+  /** The record that is being read. */
+  row = 0;
+  private readonly stride: number;
+  private readonly starts: Int32Array;
+  private readonly ends: Int32Array;
 
-  set(field: number, start: number, end: number): void {
-    this.starts[field] = start;
-    this.ends[field] = end;
+  constructor(capacity: number) {
+    // One cache line more, or all the fields of a row would compete for one set of the cache.
+    this.stride = capacity + 16;
+    this.starts = new Int32Array(FIELD_COUNT * this.stride);
+    this.ends = new Int32Array(FIELD_COUNT * this.stride);
   }
 
-  clear(): void {
-    for (let field = 0; field < FIELD_COUNT; field++) this.starts[field] = -1;
+  column(field: number): { starts: Int32Array; ends: Int32Array } {
+    const [from, to] = [field * this.stride, (field + 1) * this.stride];
+    return { starts: this.starts.subarray(from, to), ends: this.ends.subarray(from, to) };
+  }
+
+  start(field: number): number {
+    return this.starts[field * this.stride + this.row];
+  }
+
+  end(field: number): number {
+    return this.ends[field * this.stride + this.row];
+  }
+
+  set(field: number, start: number, end: number): void {
+    const at = field * this.stride + this.row;
+    this.starts[at] = start;
+    this.ends[at] = end;
+  }
+
+  clearRow(): void {
+    for (let field = 0; field < FIELD_COUNT; field++) this.set(field, -1, 0);
+  }
+
+  clearAll(): void {
+    this.starts.fill(-1);
   }
 }

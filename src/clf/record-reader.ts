@@ -11,7 +11,7 @@ import {
   SPACE,
   skipClass,
 } from './bytes.js';
-import { Field, Fields } from './fields.js';
+import { Field, type Fields } from './fields.js';
 import { readIdentity } from './identity-fields.js';
 import { readOtherLayout } from './other-layouts.js';
 import { StampReader } from './stamp-reader.js';
@@ -30,22 +30,23 @@ const MAX_PROTOCOL_LENGTH = 'HTTPS/1.10'.length;
 
 /** Splits records into fields. A line that leaves any doubt is refused, never guessed at. */
 export class RecordReader {
-  readonly fields = new Fields();
   readonly stamp: StampReader;
   private readonly strayStamp = new StampReader(UTC);
   /** Without any backslash in the line, the next quote is the closing one. */
   private hasEscapes = false;
 
-  constructor(assumedZone: Zone) {
+  constructor(
+    private readonly fields: Fields,
+    assumedZone: Zone,
+  ) {
     this.stamp = new StampReader(assumedZone);
   }
 
-  /** Reads the line `[start, end)`, without its LF. Returns why it cannot, if so. */
+  /** Reads the line `[start, end)`, without its LF, into the fields' empty row. Returns why it cannot, if so. */
   read(block: Block, start: number, end: number, hasEscapes: boolean): string | undefined {
     const { stamp, fields } = this;
     if (!stamp.read(block, start, end)) return stamp.cause;
     this.hasEscapes = hasEscapes;
-    fields.clear();
     const afterStamp = stamp.at + stamp.pattern.length + 1;
     let problem: string | undefined;
     if (opensQuote(block, afterStamp)) {
@@ -55,6 +56,7 @@ export class RecordReader {
       problem = afterStamp + 1 >= end ? CUT_SHORT : OTHER_LAYOUT;
     }
     if (problem === undefined) splitRequest(block, fields);
+    else fields.clearRow();
     return problem;
   }
 
@@ -134,8 +136,8 @@ function isExtension(bytes: Uint8Array, start: number): boolean {
 
 /** Takes the method and the protocol off the resource, if it is `METHOD target [protocol]`. */
 function splitRequest({ bytes }: Block, fields: Fields): void {
-  const start = fields.starts[Field.resource];
-  const end = fields.ends[Field.resource];
+  const start = fields.start(Field.resource);
+  const end = fields.end(Field.resource);
   const capitalsEnd = skipClass(bytes, start, CAPITAL);
   const methodEnd = skipClass(bytes, capitalsEnd, TOKEN);
   const target = methodEnd + 1;

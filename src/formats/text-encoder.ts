@@ -1,5 +1,5 @@
 import { ByteWriter } from '../clf/byte-writer.js';
-import { allocateBlock, type Block, copyBytes, ZERO } from '../clf/bytes.js';
+import { type Block, ZERO } from '../clf/bytes.js';
 import type { Column } from '../table/columns.js';
 import { type NumberCells, type Rows, TextCells } from '../table/rows.js';
 import { MAX_TIME_LENGTH, TimeWriter } from '../table/time-text.js';
@@ -27,8 +27,8 @@ const CELL_ROOM = MAX_TIME_LENGTH + 8;
 /** A column, and what to write before its value or for its null. */
 interface Slot {
   readonly type: Column['type'];
-  readonly before: Block;
-  readonly whenNull: Block;
+  readonly before: Literal;
+  readonly whenNull: Literal;
 }
 
 /** Writes rows as lines of text. The list of columns may grow between batches. */
@@ -38,7 +38,7 @@ export class TextEncoder implements Encoder {
   private readonly slots: Slot[] = [];
   /** Room for a row, apart from its text. */
   private frameRoom: number;
-  private readonly rowEnd: Block;
+  private readonly rowEnd: Literal;
   private readonly timeWriter: TimeWriter;
 
   constructor(
@@ -46,8 +46,8 @@ export class TextEncoder implements Encoder {
     private readonly dialect: Dialect,
     isWallClock: boolean,
   ) {
-    this.rowEnd = utf8Block(dialect.rowEnd);
-    this.frameRoom = dialect.rowEnd.length;
+    this.rowEnd = new Literal(dialect.rowEnd);
+    this.frameRoom = CELL_ROOM;
     this.timeWriter = new TimeWriter(isWallClock);
     this.out.addText(dialect.header(columns));
   }
@@ -76,10 +76,10 @@ export class TextEncoder implements Encoder {
       const of = cells[column];
       const isText = of instanceof TextCells;
       if (isText ? of.starts[row] < 0 : Number.isNaN(of.values[row])) {
-        at = copyBytes(whenNull, 0, whenNull.bytes.length, to, at);
+        at = whenNull.write(to, at);
         continue;
       }
-      at = copyBytes(before, 0, before.bytes.length, to, at);
+      at = before.write(to, at);
       if (isText) {
         const start = of.starts[row];
         const end = of.ends[row];
@@ -90,7 +90,7 @@ export class TextEncoder implements Encoder {
         at = this.writeNumber(of, row, type, to, at);
       }
     }
-    out.length = copyBytes(this.rowEnd, 0, this.rowEnd.bytes.length, to, at);
+    out.length = this.rowEnd.write(to, at);
   }
 
   private writeNumber(
@@ -119,21 +119,37 @@ export class TextEncoder implements Encoder {
       const label = (slots.length === 0 ? dialect.rowStart : ',') + dialect.label(column);
       // A row of one null must not look like a blank line.
       const nothing = this.columns.length === 1 ? dialect.null || '""' : dialect.null;
-      const before = utf8Block(type === 'timestamp' ? label + dialect.timeQuote : label);
+      const before = new Literal(type === 'timestamp' ? label + dialect.timeQuote : label);
       slots.push({
         type,
         before,
-        whenNull: utf8Block(isDiscovered && dialect.omitsAbsent ? '' : label + nothing),
+        whenNull: new Literal(isDiscovered && dialect.omitsAbsent ? '' : label + nothing),
       });
-      this.frameRoom += before.bytes.length + CELL_ROOM;
+      this.frameRoom += before.length + CELL_ROOM;
     }
   }
 }
 
-function utf8Block(text: string): Block {
-  const block = allocateBlock(Buffer.byteLength(text));
-  block.bytes.write(text);
-  return block;
+/** Fixed text, held as doubles so that it is written eight bytes at a time. UTF-8 is never NaN. */
+class Literal {
+  readonly length: number;
+  private readonly words: Float64Array;
+
+  constructor(text: string) {
+    this.length = Buffer.byteLength(text);
+    const padded = Buffer.alloc(this.length + 7);
+    padded.write(text);
+    this.words = Float64Array.from({ length: padded.length >> 3 }, (_, i) =>
+      padded.readDoubleLE(8 * i),
+    );
+  }
+
+  /** Writes up to seven bytes too many. */
+  write(to: Block, at: number): number {
+    const { words } = this;
+    for (let i = 0; i < words.length; i++) to.words.setFloat64(at + 8 * i, words[i], true);
+    return at + this.length;
+  }
 }
 
 function writeInteger(value: number, bytes: Uint8Array, at: number): number {

@@ -38,7 +38,7 @@ export class ParameterReader {
   }
 
   cellsOf(column: number): TextCells {
-    this.cellsByColumn[column] ??= new TextCells(this.capacity);
+    this.cellsByColumn[column] ??= TextCells.ofNulls(this.capacity);
     return this.cellsByColumn[column];
   }
 

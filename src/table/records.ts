@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ByteWriter } from '../clf/byte-writer.js';
 import { BACKSLASH, findByte, NUL } from '../clf/bytes.js';
-import { FIELD_COUNT, Field } from '../clf/fields.js';
+import { FIELD_COUNT, Field, Fields } from '../clf/fields.js';
 import { RecordReader } from '../clf/record-reader.js';
 import { appendDecoded, type Decoding } from '../clf/unescape.js';
 import type { Zone } from '../clf/zone.js';
@@ -29,7 +29,11 @@ export class Records {
   count = 0;
   /** The lines, and after each stretch of them the decoded forms of its fields. */
   readonly text = new ByteWriter(2 * FULL_AT_BYTES);
-  readonly fields = Array.from({ length: FIELD_COUNT }, () => new TextCells(CAPACITY));
+  private readonly spans = new Fields(CAPACITY);
+  readonly fields = Array.from({ length: FIELD_COUNT }, (_, field) => {
+    const { starts, ends } = this.spans.column(field);
+    return new TextCells(starts, ends);
+  });
   readonly parameters: ParameterReader;
   readonly instants = new Float64Array(CAPACITY);
   /** As exported: the instant, or the wall clock read as UTC. */
@@ -46,7 +50,7 @@ export class Records {
     schema: Schema,
     private readonly settings: RecordSettings,
   ) {
-    this.reader = new RecordReader(settings.assumedZone);
+    this.reader = new RecordReader(this.spans, settings.assumedZone);
     this.decoding = { isQuery: false, spellsNul: settings.spellsNul === true };
     this.parameters = new ParameterReader(schema, this.text, CAPACITY, this.decoding.spellsNul);
     this.readsParameters = schema.readsParameters;
@@ -57,6 +61,7 @@ export class Records {
   }
 
   clear(): void {
+    this.spans.clearAll();
     this.parameters.clear(this.count);
     this.count = this.text.length = 0;
   }
@@ -91,6 +96,7 @@ export class Records {
         const hasEscapes = backslash < end;
         if (hasEscapes) backslash = findByte(lines, BACKSLASH, end, lines.length);
 
+        this.spans.row = this.count;
         const problem = this.reader.read(text.block, start, end, hasEscapes);
         if (problem !== undefined) {
           this.settings.onReject(
@@ -115,13 +121,7 @@ export class Records {
 
   private addRow(page: Page, run: number, line: number, offset: number): number {
     const row = this.count++;
-    const { fields, stamp } = this.reader;
-    const { starts, ends } = fields;
-    for (let field = 0; field < FIELD_COUNT; field++) {
-      const cells = this.fields[field];
-      cells.starts[row] = starts[field];
-      cells.ends[row] = ends[field];
-    }
+    const { stamp } = this.reader;
     this.instants[row] = page.times[run];
     this.times[row] = this.settings.wallClock
       ? stamp.time + stamp.offset * MINUTE
@@ -133,12 +133,12 @@ export class Records {
   }
 
   private readParameters(row: number): void {
-    const { parameters } = this;
-    const { starts, ends } = this.reader.fields;
-    if (starts[Field.method] >= 0)
-      parameters.readQuery(row, starts[Field.resource], ends[Field.resource]);
-    if (starts[Field.extension] >= 0)
-      parameters.readPairs(row, starts[Field.extension], ends[Field.extension]);
+    const { parameters, spans } = this;
+    const { method, resource, extension } = Field;
+    if (spans.start(method) >= 0)
+      parameters.readQuery(row, spans.start(resource), spans.end(resource));
+    if (spans.start(extension) >= 0)
+      parameters.readPairs(row, spans.start(extension), spans.end(extension));
     parameters.finishRow(row);
   }
 

@@ -32,22 +32,27 @@ export class RowBuilder {
 
   /** Each batch of rows is valid until the next is asked for. The schema may grow meanwhile. */
   *rowsOf(batch: Batch): Generator<Rows> {
+    for (const _ of this.fill(batch)) yield this.project();
+  }
+
+  /** Pauses each time the records are full. */
+  private *fill(batch: Batch): Generator<void> {
     const { records } = this;
     records.clear();
     for (const { page, from, to } of batch) {
       for (let run = from; run < to; ) {
         run = records.add(page, run, to);
         if (!records.isFull) continue;
-        if (records.count > 0) yield this.project();
+        if (records.count > 0) yield;
         records.clear();
       }
     }
-    if (records.count > 0) yield this.project();
+    if (records.count > 0) yield;
   }
 
   /** Only grows the schema. */
   discover(batch: Batch): void {
-    for (const _ of this.rowsOf(batch));
+    for (const _ of this.fill(batch));
   }
 
   private project(): Rows {
@@ -63,14 +68,10 @@ export class RowBuilder {
     if (type === 'string') return this.textOf(origin, index);
     this.numbers[index] ??= new NumberCells(CAPACITY);
     const cells = this.numbers[index];
-    const holdsAnyNumber =
-      type === 'int64' ||
-      type === 'double' ||
-      type === 'timestamp' ||
-      (origin.kind === 'partition' && type === 'int32');
-    const numberOf =
-      type === 'timestamp' ? (row: number) => this.records.times[row] : this.numberOf(origin);
-    if (numberOf && holdsAnyNumber) {
+    const numberOf = this.numberOf(origin);
+    if (type === 'timestamp') {
+      cells.values.set(this.records.times);
+    } else if (numberOf && (type === 'int64' || type === 'double')) {
       for (let row = 0; row < count; row++) cells.values[row] = numberOf(row);
     } else {
       const source = this.textOf(origin.kind === 'time' ? { kind: 'epoch' } : origin, index);
@@ -131,7 +132,7 @@ export class RowBuilder {
     write?: (key: number) => void,
   ): TextCells {
     const { count, text } = this.records;
-    this.texts[index] ??= new TextCells(CAPACITY);
+    this.texts[index] ??= TextCells.ofNulls(CAPACITY);
     const { starts, ends } = this.texts[index];
     const firstRows = new Map<number, number>();
     for (let row = 0; write && row < count; row++) {

@@ -2,12 +2,13 @@ import type { Block } from '../clf/bytes.js';
 
 /** A column of valid UTF-8, as places in the rows' block. A null starts at -1. */
 export class TextCells {
-  readonly starts: Int32Array;
-  readonly ends: Int32Array;
+  constructor(
+    readonly starts: Int32Array,
+    readonly ends: Int32Array,
+  ) {}
 
-  constructor(capacity: number) {
-    this.starts = new Int32Array(capacity).fill(-1);
-    this.ends = new Int32Array(capacity);
+  static ofNulls(capacity: number): TextCells {
+    return new TextCells(new Int32Array(capacity).fill(-1), new Int32Array(capacity));
   }
 }
 

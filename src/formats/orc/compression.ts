@@ -12,11 +12,16 @@ export interface Codec {
   readonly compress?: (chunk: Uint8Array) => Uint8Array;
 }
 
+/** A second `init` would swap the module's memory under an export that is running. */
+let zstdReady: Promise<void> | undefined;
+
 export async function loadCodec(compression: Compression): Promise<Codec> {
   if (compression === 'none') return { kind: 0 };
   if (compression === 'snappy')
     return { kind: 2, compress: (await import('hysnappy')).snappyCompressor() };
-  const zstd = await (await import('@hpcc-js/wasm-zstd')).Zstd.load();
+  const zstd = await import('@bokuweb/zstd-wasm');
+  zstdReady ??= zstd.init();
+  await zstdReady;
   return { kind: 5, compress: (chunk) => zstd.compress(chunk, ZSTD_LEVEL) };
 }
 

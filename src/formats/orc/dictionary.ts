@@ -1,8 +1,10 @@
 import { ByteWriter } from '../../clf/byte-writer.js';
 import { type Block, equalBytes, hashBytes } from '../../clf/bytes.js';
+import type { TextCells } from '../../table/rows.js';
 import { withRoom } from './streams.js';
 
 const EMPTY = -1;
+const FEW_ENTRIES = 8;
 
 /** The distinct texts of a column, numbered in the order of their first appearance. */
 export class Dictionary {
@@ -17,15 +19,35 @@ export class Dictionary {
     return this.text.length + 32 * this.size;
   }
 
+  /** Writes the id of each text `[from, to)` that is not null to `ids`, from `at` on. */
+  lookUp(
+    block: Block,
+    { starts, ends }: TextCells,
+    from: number,
+    to: number,
+    ids: Int32Array,
+    at: number,
+  ): void {
+    let next = at;
+    // Some columns hardly ever change, and one comparison is cheaper than a hash and then that.
+    const hasFewEntries = this.size <= FEW_ENTRIES;
+    for (let row = from; row < to; row++) {
+      const start = starts[row];
+      if (start < 0) continue;
+      const repeats =
+        hasFewEntries && next > 0 && this.holds(ids[next - 1], block, start, ends[row]);
+      ids[next] = repeats ? ids[next - 1] : this.idOf(block, start, ends[row]);
+      next++;
+    }
+  }
+
   idOf(block: Block, start: number, end: number): number {
-    const { slots, bounds } = this;
+    const { slots } = this;
     const hash = hashBytes(block, start, end);
     const mask = slots.length - 1;
-    const length = end - start;
     let slot = (hash << 1) & mask;
     for (let id = slots[slot + 1]; id !== EMPTY; id = slots[slot + 1]) {
-      const isCandidate = slots[slot] === hash && bounds[id + 1] - bounds[id] === length;
-      if (isCandidate && equalBytes(block, start, this.text.block, bounds[id], length)) return id;
+      if (slots[slot] === hash && this.holds(id, block, start, end)) return id;
       slot = (slot + 2) & mask;
     }
     slots[slot] = hash;
@@ -40,6 +62,14 @@ export class Dictionary {
   clear(): void {
     this.size = this.text.length = 0;
     this.slots.fill(EMPTY);
+  }
+
+  private holds(id: number, block: Block, start: number, end: number): boolean {
+    const at = this.bounds[id];
+    return (
+      this.bounds[id + 1] - at === end - start &&
+      equalBytes(block, start, this.text.block, at, end - start)
+    );
   }
 
   private append(block: Block, start: number, end: number): number {

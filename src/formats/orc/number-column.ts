@@ -9,17 +9,14 @@ import {
   booleanStream,
   type Group,
   groupedStream,
-  ROWS_PER_GROUP,
   type Stream,
   StreamKind,
+  stored,
   withRoom,
 } from './streams.js';
 
 /** ORC counts seconds from the start of 2015. */
 const ORC_EPOCH = Date.UTC(2015, 0) / SECOND;
-
-/** One group's values as the unsigned integers that are stored. */
-const stored = new Float64Array(ROWS_PER_GROUP);
 
 /** Integers, fractions, booleans and timestamps. */
 export class NumberColumn extends ColumnBuffer {
@@ -77,11 +74,11 @@ export class NumberColumn extends ColumnBuffer {
         return [this.fractionStream(groups)];
       case 'timestamp':
         return [
-          this.mappedStream(StreamKind.data, groups, storedSeconds),
-          this.mappedStream(StreamKind.secondary, groups, storedNanoseconds),
+          this.mappedStream(StreamKind.data, groups, storeSeconds),
+          this.mappedStream(StreamKind.secondary, groups, storeNanoseconds),
         ];
       default:
-        return [this.mappedStream(StreamKind.data, groups, zigzag)];
+        return [this.mappedStream(StreamKind.data, groups, storeSigned)];
     }
   }
 
@@ -105,15 +102,12 @@ export class NumberColumn extends ColumnBuffer {
   private mappedStream(
     kind: number,
     groups: readonly Group[],
-    toStored: (value: number) => number,
+    store: (values: Float64Array) => void,
   ): Stream {
     const { values } = this;
     return groupedStream(kind, groups, true, (out, from, to) => {
       if (this.wide.size > 0) return writeWideIntegers(out, this.exactValues(from, to));
-      for (let i = from; i < to; i++) {
-        stored[i - from] =
-          i > from && values[i] === values[i - 1] ? stored[i - from - 1] : toStored(values[i]);
-      }
+      store(values.subarray(from, to));
       return writeIntegers(out, stored, 0, to - from);
     });
   }
@@ -146,13 +140,20 @@ export class NumberColumn extends ColumnBuffer {
   }
 }
 
+function storeSigned(values: Float64Array): void {
+  for (let i = 0; i < values.length; i++) stored[i] = zigzag(values[i]);
+}
+
 /** Readers take a second off times before 1970 that have a fraction, so these round up. */
-function storedSeconds(time: number): number {
-  return zigzag(Math.trunc(time / SECOND) - ORC_EPOCH);
+function storeSeconds(times: Float64Array): void {
+  for (let i = 0; i < times.length; i++)
+    stored[i] = zigzag(Math.trunc(times[i] / SECOND) - ORC_EPOCH);
 }
 
 /** The low three bits say how many zeros were dropped, less one: six, for milliseconds. */
-function storedNanoseconds(time: number): number {
-  const milliseconds = time - Math.floor(time / SECOND) * SECOND;
-  return milliseconds === 0 ? 0 : 8 * milliseconds + 5;
+function storeNanoseconds(times: Float64Array): void {
+  for (let i = 0; i < times.length; i++) {
+    const milliseconds = times[i] - Math.floor(times[i] / SECOND) * SECOND;
+    stored[i] = milliseconds === 0 ? 0 : 8 * milliseconds + 5;
+  }
 }

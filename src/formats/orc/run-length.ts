@@ -4,13 +4,12 @@ const MAX_RUN = 512;
 const MAX_SHORT_REPEAT = 10;
 /** Shorter repeats save less than the headers of the runs that they would split. */
 const MIN_REPEAT = 8;
+const PROBE_STEP = 4;
 const SHORT_REPEAT = 0x00;
 const DIRECT = 0x40;
 const DELTA = 0xc0;
 /** The header's code for a width of 1 to 8 bytes. */
 const BYTE_WIDTH_CODES = [0, 7, 15, 23, 27, 28, 29, 30, 31];
-
-export type Integers = Int32Array | Float64Array;
 
 /** Maps signed to unsigned so that small magnitudes stay small. Exact below 2^52. */
 export function zigzag(value: number): number {
@@ -18,20 +17,27 @@ export function zigzag(value: number): number {
 }
 
 /** Integer run-length encoding, version 2, of unsigned `values[from, to)`. Ends on a run's end. */
-export function writeIntegers(out: ByteWriter, values: Integers, from: number, to: number): void {
+export function writeIntegers(
+  out: ByteWriter,
+  values: Float64Array,
+  from: number,
+  to: number,
+): void {
   let literalsFrom = from;
-  for (let at = from; at < to; ) {
-    const value = values[at];
-    const limit = Math.min(to, at + MAX_RUN);
-    let end = at + 1;
+  // Every long repeat spans two values this far apart, so most values need no look at all.
+  for (let probe = from; probe + PROBE_STEP < to; probe += PROBE_STEP) {
+    const value = values[probe];
+    if (values[probe + PROBE_STEP] !== value) continue;
+    let start = probe;
+    while (start > literalsFrom && values[start - 1] === value) start--;
+    const limit = Math.min(to, start + MAX_RUN);
+    let end = probe + 1;
     while (end < limit && values[end] === value) end++;
-    const isWorthARun = end - at >= (literalsFrom === at ? 3 : MIN_REPEAT);
-    if (isWorthARun) {
-      writeLiterals(out, values, literalsFrom, at);
-      writeRepeat(out, value, end - at);
-      literalsFrom = end;
-    }
-    at = end;
+    if (end - start < MIN_REPEAT) continue;
+    writeLiterals(out, values, literalsFrom, start);
+    writeRepeat(out, value, end - start);
+    literalsFrom = end;
+    probe = end - PROBE_STEP;
   }
   writeLiterals(out, values, literalsFrom, to);
 }
@@ -64,7 +70,7 @@ function writeRepeat(out: ByteWriter, value: number, count: number): void {
   out.addByte(0);
 }
 
-function writeLiterals(out: ByteWriter, values: Integers, start: number, end: number): void {
+function writeLiterals(out: ByteWriter, values: Float64Array, start: number, end: number): void {
   for (let from = start; from < end; from += MAX_RUN) {
     const to = Math.min(end, from + MAX_RUN);
     let largest = 0;
@@ -76,16 +82,19 @@ function writeLiterals(out: ByteWriter, values: Integers, start: number, end: nu
     // Whole bytes, which a compressor models far better than tighter packing.
     const width = byteWidth(largest);
     writeHeader(out, DIRECT, BYTE_WIDTH_CODES[width], to - from);
-    const { bytes } = out.reserve(width * (to - from));
+    const { bytes, words } = out.reserve(width * (to - from) + 4);
     let at = out.length;
-    for (let i = from; i < to; i++, at += width) writeBigEndian(bytes, at, values[i], width);
+    for (let i = from; i < to; i++, at += width) {
+      if (width <= 4) words.setInt32(at, values[i] << (32 - 8 * width));
+      else writeBigEndian(bytes, at, values[i], width);
+    }
     out.length = at;
   }
 }
 
 function writePacked(
   out: ByteWriter,
-  values: Integers,
+  values: Float64Array,
   from: number,
   to: number,
   bits: number,

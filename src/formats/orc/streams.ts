@@ -1,5 +1,5 @@
 import { ByteWriter } from '../../clf/byte-writer.js';
-import { type Integers, writeBytes, writeIntegers } from './run-length.js';
+import { writeBytes, writeIntegers } from './run-length.js';
 
 export const ROWS_PER_GROUP = 10_000;
 
@@ -43,8 +43,14 @@ export function groupedStream(
   return { kind, bytes: out.view(), positions };
 }
 
-export function integerStream(kind: number, groups: readonly Group[], values: Integers): Stream {
-  return groupedStream(kind, groups, true, (out, from, to) => writeIntegers(out, values, from, to));
+/** One group's values as the unsigned integers that are stored. */
+export const stored = new Float64Array(ROWS_PER_GROUP);
+
+export function integerStream(kind: number, groups: readonly Group[], values: Int32Array): Stream {
+  return groupedStream(kind, groups, true, (out, from, to) => {
+    stored.set(values.subarray(from, to));
+    writeIntegers(out, stored, 0, to - from);
+  });
 }
 
 /** `bits` are packed, first bit highest. A group can start in the middle of a byte. */
@@ -64,7 +70,10 @@ export function booleanStream(
 }
 
 /** The array itself if it has room for `length` values, or else a longer copy. */
-export function withRoom<T extends Uint8Array | Integers>(array: T, length: number): T {
+export function withRoom<T extends Uint8Array | Int32Array | Float64Array>(
+  array: T,
+  length: number,
+): T {
   if (length <= array.length) return array;
   const longer = new (array.constructor as new (length: number) => T)(Math.ceil(1.5 * length));
   longer.set(array);

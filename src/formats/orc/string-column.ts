@@ -46,16 +46,17 @@ export class StringColumn extends ColumnBuffer {
     );
   }
 
-  protected addValues({ starts, ends }: TextCells, block: Block, from: number, to: number): void {
+  protected addValues(cells: TextCells, block: Block, from: number, to: number): void {
     this.values = withRoom(this.values, this.count + to - from);
-    const { values, dictionary } = this;
+    this.dictionary.lookUp(block, cells, from, to, this.values, this.count);
+    const { starts, ends } = cells;
     let { count } = this;
     let length = 0;
     for (let row = from; row < to; row++) {
       if (starts[row] < 0) {
         this.markNull(row - from);
       } else {
-        values[count++] = dictionary.idOf(block, starts[row], ends[row]);
+        count++;
         length += ends[row] - starts[row];
       }
     }
@@ -113,7 +114,7 @@ export class StringColumn extends ColumnBuffer {
     const entries = new ByteWriter(this.dictionary.text.length);
     for (let rank = 0; rank < ids.length; rank++) this.writeEntry(entries, ids[rank]);
     const entryLengths = new ByteWriter();
-    writeIntegers(entryLengths, lengths, 0, lengths.length);
+    writeIntegers(entryLengths, new Float64Array(lengths), 0, lengths.length);
     return [
       integerStream(StreamKind.data, groups, ranks),
       { kind: StreamKind.length, bytes: entryLengths.view(), positions: [] },
