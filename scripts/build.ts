@@ -14,7 +14,12 @@ const common = {
 
 await build({
   ...common,
-  entryPoints: ['src/index.ts', 'src/export.ts', 'src/cli/clfexport.ts'],
+  entryPoints: [
+    'src/index.ts',
+    'src/export.ts',
+    'src/cli/clfexport.ts',
+    'src/formats/orc/orc-thread.ts',
+  ],
   format: 'esm',
   splitting: true,
   packages: 'external',

@@ -20,18 +20,27 @@ const EVERY_BYTE = 0x01010101;
 const TOP_BITS = 0x80808080;
 /** Up to this length a loop copies faster than a call into the runtime. */
 const SHORT_COPY = 64;
+/** Bytes after a block's end, so that a word can be read at any position in it. */
+const SPARE = 3;
 
 /** One stretch of memory, seen in the three ways that the hot loops need. */
 export interface Block {
-  readonly memory: ArrayBuffer;
+  readonly memory: ArrayBufferLike;
   readonly bytes: Buffer;
   readonly words: DataView;
 }
 
 export function allocateBlock(size: number): Block {
-  // Three bytes spare, so that a word can be read at any position.
-  const memory = Buffer.allocUnsafeSlow(size + 3).buffer as ArrayBuffer;
-  return { memory, bytes: Buffer.from(memory, 0, size), words: new DataView(memory) };
+  return blockOver(Buffer.allocUnsafeSlow(size + SPARE).buffer);
+}
+
+/** The block that some block's memory belongs to. */
+export function blockOver(memory: ArrayBufferLike): Block {
+  return {
+    memory,
+    bytes: Buffer.from(memory, 0, memory.byteLength - SPARE),
+    words: new DataView(memory),
+  };
 }
 
 export function blockOf(latin1: string): Block {

@@ -55,6 +55,13 @@ export class FileFormat {
     return this.name === 'ndjson';
   }
 
+  /** For an export that is one file, which can have a thread to itself. */
+  async startOnly(columns: readonly Column[]): Promise<Encoder> {
+    if (this.name !== 'orc') return (await this.load())(columns);
+    const { ThreadedOrcEncoder } = await import('../formats/orc/threaded-encoder.js');
+    return new ThreadedOrcEncoder({ columns, compression: this.compression });
+  }
+
   /** Loads what the format needs, and returns the way to start a file. */
   async load(): Promise<(columns: readonly Column[]) => Encoder> {
     if (this.name === 'orc') {

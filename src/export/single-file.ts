@@ -34,21 +34,22 @@ export class SingleFile {
     job: MergeJob,
     observer: Observer,
   ): AsyncGenerator<Uint8Array[]> {
-    const startFile = await this.format.load();
+    let encoder: Encoder | undefined;
     const spool = new Spool();
     try {
       if (this.needsFirstPass) yield* this.discoverColumns(merged, job, spool);
-      const encoder: Encoder = startFile(this.schema.columns);
+      encoder = await this.format.startOnly(this.schema.columns);
       let builder: RowBuilder | undefined;
       for await (const batch of this.needsFirstPass ? spool.batches() : merged) {
         builder ??= new RowBuilder(this.schema, rowSettingsFor(job, this.options, observer));
         for (const rows of builder.rowsOf(batch)) encoder.add(rows, 0, rows.count);
         this.options.signal?.throwIfAborted();
-        yield encoder.take();
+        yield await encoder.take();
       }
       encoder.finish();
-      yield encoder.take();
+      yield await encoder.take();
     } finally {
+      encoder?.close?.();
       spool.clear();
     }
   }

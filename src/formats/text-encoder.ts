@@ -1,7 +1,7 @@
 import { ByteWriter } from '../clf/byte-writer.js';
 import { type Block, ZERO } from '../clf/bytes.js';
 import type { Column } from '../table/columns.js';
-import { type NumberCells, type Rows, TextCells } from '../table/rows.js';
+import { type CellBatch, type NumberCells, TextCells } from '../table/rows.js';
 import { MAX_TIME_LENGTH, TimeWriter } from '../table/time-text.js';
 import type { Encoder } from './encoder.js';
 
@@ -52,7 +52,7 @@ export class TextEncoder implements Encoder {
     this.out.addText(dialect.header(columns));
   }
 
-  add(rows: Rows, from: number, to: number): void {
+  add(rows: CellBatch, from: number, to: number): void {
     this.addSlots();
     for (let row = from; row < to; row++) this.addRow(rows, row);
   }
@@ -67,7 +67,7 @@ export class TextEncoder implements Encoder {
     return out.length > 0 ? [out.view()] : [];
   }
 
-  private addRow({ block, cells }: Rows, row: number): void {
+  private addRow({ block, cells }: CellBatch, row: number): void {
     const { out, slots, dialect, frameRoom } = this;
     let to = out.reserve(frameRoom);
     let at = out.length;

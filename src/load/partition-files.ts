@@ -107,7 +107,7 @@ class PartitionFile {
   }
 
   private async flush(): Promise<void> {
-    const buffers = this.encoder.take();
+    const buffers = await this.encoder.take();
     for (const buffer of buffers) this.hash.update(buffer);
     if (buffers.length > 0) await this.sink.write(buffers);
   }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { ByteWriter } from '../clf/byte-writer.js';
-import { BACKSLASH, findByte, NUL } from '../clf/bytes.js';
+import { allocateBlock, BACKSLASH, findByte, NUL } from '../clf/bytes.js';
 import { FIELD_COUNT, Field, Fields } from '../clf/fields.js';
 import { RecordReader } from '../clf/record-reader.js';
 import { appendDecoded, type Decoding } from '../clf/unescape.js';
@@ -28,7 +28,7 @@ export interface RecordSettings {
 export class Records {
   count = 0;
   /** The lines, and after each stretch of them the decoded forms of its fields. */
-  readonly text = new ByteWriter(2 * FULL_AT_BYTES);
+  readonly text = new ByteWriter(FULL_AT_BYTES);
   private readonly spans = new Fields(CAPACITY);
   readonly fields = Array.from({ length: FIELD_COUNT }, (_, field) => {
     const { starts, ends } = this.spans.column(field);
@@ -61,6 +61,9 @@ export class Records {
   }
 
   clear(): void {
+    // One huge line must not make every later batch as costly to pass on.
+    if (this.text.block.bytes.length > 4 * FULL_AT_BYTES)
+      this.text.block = allocateBlock(FULL_AT_BYTES);
     this.spans.clearAll();
     this.parameters.clear(this.count);
     this.count = this.text.length = 0;
@@ -71,7 +74,8 @@ export class Records {
     let last = from;
     for (let rows = this.count + page.lineCounts[from]; last + 1 < to; last++) {
       rows += page.lineCounts[last + 1];
-      if (rows > CAPACITY) break;
+      const bytes = this.text.length + page.ends[last + 1] - page.starts[from];
+      if (rows > CAPACITY || bytes > FULL_AT_BYTES) break;
     }
     const base = this.text.length;
     this.text.add(page.block, page.starts[from], page.ends[last]);

@@ -66,7 +66,7 @@ export class RowBuilder {
   private cellsOf({ origin, type }: Column, index: number): Cells {
     const { count, text } = this.records;
     if (type === 'string') return this.textOf(origin, index);
-    this.numbers[index] ??= new NumberCells(CAPACITY);
+    this.numbers[index] ??= new NumberCells(new Float64Array(CAPACITY));
     const cells = this.numbers[index];
     const numberOf = this.numberOf(origin);
     if (type === 'timestamp') {

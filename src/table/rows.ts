@@ -17,23 +17,24 @@ export const WIDE_INTEGER = 2 ** 50;
 
 /** A column of numbers, booleans (0 and 1) or epoch milliseconds. A null is NaN. */
 export class NumberCells {
-  readonly values: Float64Array;
-  /** By row: the exact value of each wide integer. */
-  readonly wide = new Map<number, bigint>();
-
-  constructor(capacity: number) {
-    this.values = new Float64Array(capacity);
-  }
+  constructor(
+    readonly values: Float64Array,
+    /** By row: the exact value of each wide integer. */
+    readonly wide = new Map<number, bigint>(),
+  ) {}
 }
 
 export type Cells = TextCells | NumberCells;
 
-/** A batch of rows, stored by column. The memory is reused for the next batch. */
-export interface Rows {
-  readonly count: number;
+export interface CellBatch {
   readonly block: Block;
   /** In the order of the schema's columns. */
   readonly cells: readonly Cells[];
+}
+
+/** A batch of rows, stored by column. The memory is reused for the next batch. */
+export interface Rows extends CellBatch {
+  readonly count: number;
   /** By row, whichever columns were chosen: its time as exported, and where it came from. */
   readonly times: Float64Array;
   readonly inputs: Int32Array;

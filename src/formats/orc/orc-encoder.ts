@@ -1,5 +1,5 @@
 import type { Column, ColumnType } from '../../table/columns.js';
-import type { Rows } from '../../table/rows.js';
+import type { CellBatch } from '../../table/rows.js';
 import { MiB } from '../../units.js';
 import type { Encoder } from '../encoder.js';
 import type { ColumnBuffer } from './column.js';
@@ -30,7 +30,7 @@ const TYPE_KINDS: Record<ColumnType, number> = {
 };
 
 /** A stripe ends at either bound. Memory peaks at a few times the first. */
-const MAX_STRIPE_BYTES = 24 * MiB;
+const MAX_STRIPE_BYTES = 16 * MiB;
 const MAX_STRIPE_ROWS = 500_000;
 
 /** An ORC file, version 0.12. The columns are fixed from the start. */
@@ -56,7 +56,7 @@ export class OrcEncoder implements Encoder {
     this.statistics = [NO_ROWS, ...columns.map(() => NO_ROWS)];
   }
 
-  add({ cells, block }: Rows, from: number, to: number): void {
+  add({ cells, block }: CellBatch, from: number, to: number): void {
     let bytesHeld = 0;
     for (const [column, buffer] of this.buffers.entries()) {
       buffer.add(cells[column], block, from, to);
