@@ -9,7 +9,7 @@ import { RunSorter } from './run-sorter.js';
 
 /** Shared out among the open readers, within these bounds for each. */
 const BLOCK_BUDGET = 4 * MiB;
-const MIN_BLOCK = 8 * KiB;
+const MIN_BLOCK = 16 * KiB;
 
 /** An input whose time has not come. It holds no buffer. */
 interface Resting {
@@ -59,7 +59,7 @@ export class Readers {
   /** Reads about `size` bytes; more if so many inputs are open that visiting each would show. */
   async read(size: number): Promise<void> {
     const { heap, maxBlock } = this;
-    let unread = size * Math.max(1, this.open.length / 256);
+    let unread = size * Math.max(1, this.open.length / 1024);
     for (let next = heap.peek(); next && unread > 0; next = heap.peek()) {
       const reader = next instanceof Reader ? next : this.start(next);
       const share = Math.max(MIN_BLOCK, Math.floor(BLOCK_BUDGET / this.open.length));

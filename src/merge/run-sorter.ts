@@ -63,16 +63,30 @@ export class RunSorter {
     this.reserve(size, 0);
     const { bytes } = gathered.block;
     let used = 0;
+    // Runs that stay neighbours, as most of one input's do, are moved in one go.
+    let stretchStart = 0;
+    let stretchEnd = 0;
     let next = first;
     for (; next < count; next++) {
       const run = order[next];
       const length = ends[run] - starts[run];
       if (used + length > size) break;
-      bytes.copyWithin(filled + used, starts[run], ends[run]);
+      if (starts[run] !== stretchEnd) {
+        bytes.copyWithin(filled + used - (stretchEnd - stretchStart), stretchStart, stretchEnd);
+        stretchStart = starts[run];
+      }
+      stretchEnd = ends[run];
       page.addRunLike(gathered, run, used, used + length);
       used += length;
     }
-    copyBytes(gathered.block, filled, filled + used, page.block, 0);
+    const at = copyBytes(
+      gathered.block,
+      filled,
+      filled + used - (stretchEnd - stretchStart),
+      page.block,
+      0,
+    );
+    copyBytes(gathered.block, stretchStart, stretchEnd, page.block, at);
     return next;
   }
 

@@ -54,7 +54,8 @@ export class Scanner {
   makeRoom(length: number): void {
     const { page } = this;
     const size = page.block.bytes.length;
-    const isOversized = size > 4 * (this.filled + length);
+    // Judged once a round, when it is at its fullest.
+    const isOversized = (page.head > 0 || page.count === 0) && size > 4 * (this.filled + length);
     page.dropPassedRuns();
     // Edited records are written back over the unscanned bytes, so they need a head start.
     const maxRecords = Math.ceil(length / SHORTEST_RECORD) + 1;
