@@ -16,6 +16,7 @@ import { generateLogs } from './generate.js';
 import { bestOf, GNU_TIME, isInstalled, measure } from './measure.js';
 import { MERGE_CASES } from './merge-cases.js';
 import { expectedHash, hashOfFile } from './oracle.js';
+import { publish } from './publish.js';
 import { SHAPE_CASES } from './shape-cases.js';
 import { type Outcome, type Result, rowsOf, TABLE_HEAD } from './table.js';
 
@@ -24,11 +25,12 @@ const WORK = join(tmpdir(), `clfmerge-bench-${userInfo().uid}`);
 const VARIABLES = { ROOT: process.cwd(), OUT: join(WORK, 'output') };
 
 /** Contenders take turns, each until it has had this many runs or this much time. */
-const MAX_RUNS = 7;
-const ENOUGH_SECONDS = 4;
+const MAX_RUNS = 5;
+const ENOUGH_SECONDS = 2.5;
 
 if (!isInstalled(GNU_TIME)) throw new Error(`the benchmark needs GNU time as ${GNU_TIME}`);
 const wanted = new RegExp(process.argv[2] ?? '');
+const outcomes: Outcome[] = [];
 console.log(TABLE_HEAD.join('\n'));
 for (const benchmark of CASES.filter(({ name }) => wanted.test(name))) {
   if (!isInstalled(benchmark.ours.needs ?? 'node')) {
@@ -39,7 +41,9 @@ for (const benchmark of CASES.filter(({ name }) => wanted.test(name))) {
   Object.assign(VARIABLES, server?.variables);
   const outcome = await runCase(benchmark).finally(() => server?.stop());
   console.log(rowsOf(outcome).join('\n'));
+  outcomes.push(outcome);
 }
+if (process.argv[2] === undefined) publish(outcomes);
 rmSync(VARIABLES.OUT, { force: true, recursive: true });
 
 async function runCase(benchmark: Case): Promise<Outcome> {

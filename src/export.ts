@@ -1,12 +1,12 @@
 import { PassThrough } from 'node:stream';
 import type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
-import { planExport } from './export/plan.js';
 import { rowSettingsFor, schemaFrom } from './export/rows-from.js';
 import { SingleFile } from './export/single-file.js';
 import type { Source } from './input/open.js';
 import { MergeJob } from './job.js';
 import type { InputStatistics } from './merge/report.js';
 import { refuseIf } from './options.js';
+import { planExport } from './plan-export.js';
 import { type MergeStream, streamThrough } from './streams.js';
 import type { Column } from './table/columns.js';
 import { RowBuilder } from './table/row-builder.js';
@@ -15,7 +15,7 @@ import { ANY_NAME } from './table/schema.js';
 
 export { type ErrorCode, MergeError } from './errors.js';
 export type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
-export { tableDefinitions } from './export/plan.js';
+export { tableDefinitions } from './plan-export.js';
 
 /** An `int64` is a bigint only where a number could not hold it exactly. */
 export type Row = Record<string, string | number | bigint | boolean | Date | null>;

@@ -9,13 +9,13 @@ import {
   folderWith,
   has,
   mergeFiles,
+  ok,
   shell,
   start,
   until,
 } from './support/commands.js';
 import { linesOf, record, sortedByTime, times } from './support/logs.js';
 
-const ok = (stdout) => ({ status: 0, stdout, stderr: '' });
 const compress = (program, text) =>
   execute(program, ['-c'], { input: text, encoding: undefined }).stdout;
 const even = times(20_000, (i) => record(2 * i, `/${(i * 7919) % 10_007}`)).join('');

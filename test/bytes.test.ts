@@ -1,13 +1,12 @@
 import { appendFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CLFMERGE, clfmerge, folderWith, has, mergeFiles, shell } from './support/commands.js';
+import { CLFMERGE, clfmerge, folderWith, has, mergeFiles, ok, shell } from './support/commands.js';
 import { runEngine } from './support/engine.js';
 import { linesOf, record, times } from './support/logs.js';
 
 const MiB = 2 ** 20;
 const clean = times(3, record).join('');
-const ok = (stdout) => ({ status: 0, stdout, stderr: '' });
 
 test('odd bytes inside a line are kept', () => {
   const text = record(0, '/\xff\xfe\x80') + record(1, '/a\0b') + record(2, '/a\rb');

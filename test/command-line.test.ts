@@ -12,12 +12,12 @@ import {
   folderWith,
   has,
   mergeFiles,
+  ok,
   shell,
   start,
 } from './support/commands.js';
 import { record, times } from './support/logs.js';
 
-const ok = (stdout) => ({ status: 0, stdout, stderr: '' });
 const big = times(100_000, record).join('');
 
 describe('getopt forms', () => {

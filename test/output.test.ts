@@ -8,13 +8,13 @@ import {
   folderWith,
   has,
   mergeFiles,
+  ok,
   shell,
   start,
   until,
 } from './support/commands.js';
 import { record, times } from './support/logs.js';
 
-const ok = (stdout) => ({ status: 0, stdout, stderr: '' });
 const big = times(100_000, record).join('');
 const read = (...path) => readFileSync(join(...path), 'latin1');
 

@@ -7,12 +7,11 @@ import {
   folderWith,
   has,
   mergeFiles,
+  ok,
   shell,
   start,
 } from './support/commands.js';
 import { instantOf, linesOf, record, START, sortedByTime, stamp, times } from './support/logs.js';
-
-const ok = (stdout) => ({ status: 0, stdout, stderr: '' });
 
 describe('finding files', () => {
   const tree = { 'logs/a 1': record(0), 'logs/old/b': record(1), 'logs/c\nd': record(2) };

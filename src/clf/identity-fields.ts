@@ -1,5 +1,6 @@
-import { type Block, DASH, findEither, QUOTE, SPACE } from './bytes.js';
+import { type Block, DASH, QUOTE, SPACE } from './bytes.js';
 import { Field, type Fields } from './fields.js';
+import { findEither } from './search.js';
 import { virtualHostEnd } from './virtual-host.js';
 
 /** `Mar 10 10:00:05 web1 httpd[42]: `, also with an ISO time. */

@@ -1,19 +1,8 @@
-import {
-  type Block,
-  byteClass,
-  closingQuote,
-  DASH,
-  findByte,
-  findEither,
-  isDigit,
-  QUOTE,
-  SLASH,
-  SPACE,
-  skipClass,
-} from './bytes.js';
+import { type Block, byteClass, DASH, isDigit, QUOTE, SLASH, SPACE, skipClass } from './bytes.js';
 import { Field, type Fields } from './fields.js';
 import { readIdentity } from './identity-fields.js';
 import { readOtherLayout } from './other-layouts.js';
+import { closingQuote, findByte, findEither } from './search.js';
 import { StampReader } from './stamp-reader.js';
 import { UTC, type Zone } from './zone.js';
 

@@ -2,15 +2,14 @@ import { MINUTE } from '../units.js';
 import {
   type Block,
   CLOSE_BRACKET,
-  closingQuote,
   DASH,
-  findEither,
   isDigit,
   OPEN_BRACKET,
   QUOTE,
   SLASH,
   SPACE,
 } from './bytes.js';
+import { closingQuote, findEither } from './search.js';
 import { parseStampPattern, StampPattern } from './stamp.js';
 import { offsetOfClock, type Zone } from './zone.js';
 

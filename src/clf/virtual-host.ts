@@ -8,7 +8,6 @@ import {
   COMMA,
   copyBytes,
   DASH,
-  findEither,
   isDigit,
   OPEN_BRACKET,
   QUOTE,
@@ -17,6 +16,7 @@ import {
   skipClass,
 } from './bytes.js';
 import type { LineEditor } from './line-editor.js';
+import { findEither } from './search.js';
 import type { StampReader } from './stamp-reader.js';
 
 const NAME = byteClass(/[-\w.*\x80-\xff]/);

@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
-import { type Filter, planExport, tableDefinitions } from '../export/plan.js';
 import { refuseIf } from '../options.js';
 import { standardOutput } from '../output/sink.js';
+import { type Filter, planExport, tableDefinitions } from '../plan-export.js';
 import { CLFEXPORT } from './export-flags.js';
 import { run } from './run.js';
 import { escapeControls } from './stderr.js';

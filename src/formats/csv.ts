@@ -1,13 +1,5 @@
-import {
-  allocateBlock,
-  type Block,
-  blockOf,
-  byteClass,
-  COMMA,
-  copyWhilePlain,
-  DASH,
-  QUOTE,
-} from '../clf/bytes.js';
+import { allocateBlock, type Block, blockOf, byteClass, COMMA, DASH, QUOTE } from '../clf/bytes.js';
+import { copyWhilePlain } from '../clf/search.js';
 import type { Dialect } from './text-encoder.js';
 
 const APOSTROPHE = 0x27;

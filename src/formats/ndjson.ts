@@ -1,4 +1,5 @@
-import { BACKSLASH, type Block, copyWhilePlain, QUOTE } from '../clf/bytes.js';
+import { BACKSLASH, type Block, QUOTE } from '../clf/bytes.js';
+import { copyWhilePlain } from '../clf/search.js';
 import type { Dialect } from './text-encoder.js';
 
 /** By byte: its escape in JSON, where it needs one. */

@@ -1,4 +1,5 @@
-import { allocateBlock, type Block, copyBytes, equalBytes, hashBytes } from '../clf/bytes.js';
+import { allocateBlock, type Block, copyBytes } from '../clf/bytes.js';
+import { equalBytes, hashBytes } from '../clf/compare.js';
 import { MiB } from '../units.js';
 import type { Batch, Page } from './page.js';
 import type { PagePool } from './page-pool.js';

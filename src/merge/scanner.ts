@@ -1,5 +1,6 @@
-import { CR, findNewlines, LF } from '../clf/bytes.js';
+import { CR, LF } from '../clf/bytes.js';
 import type { LineEditor } from '../clf/line-editor.js';
+import { findNewlines } from '../clf/search.js';
 import { StampReader } from '../clf/stamp-reader.js';
 import type { Zone } from '../clf/zone.js';
 import { KiB, MiB } from '../units.js';

@@ -1,5 +1,7 @@
 import type { ByteWriter } from '../clf/byte-writer.js';
-import { type Block, blockOf, byteClass, equalBytes, findEither, hashBytes } from '../clf/bytes.js';
+import { type Block, blockOf, byteClass } from '../clf/bytes.js';
+import { equalBytes, hashBytes } from '../clf/compare.js';
+import { findEither } from '../clf/search.js';
 import { appendDecoded, type Decoding } from '../clf/unescape.js';
 import { TextCells } from './rows.js';
 import type { Schema } from './schema.js';

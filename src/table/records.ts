@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { ByteWriter } from '../clf/byte-writer.js';
-import { allocateBlock, BACKSLASH, findByte, NUL } from '../clf/bytes.js';
+import { allocateBlock, BACKSLASH, NUL } from '../clf/bytes.js';
 import { FIELD_COUNT, Field, Fields } from '../clf/fields.js';
 import { RecordReader } from '../clf/record-reader.js';
+import { findByte } from '../clf/search.js';
 import { appendDecoded, type Decoding } from '../clf/unescape.js';
 import type { Zone } from '../clf/zone.js';
 import type { Page } from '../merge/page.js';

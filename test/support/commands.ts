@@ -89,3 +89,6 @@ export async function freePort() {
   await once(server.close(), 'close');
   return port;
 }
+
+/** The result of a command that succeeds in silence. */
+export const ok = (stdout) => ({ status: 0, stdout, stderr: '' });

@@ -1,5 +1,6 @@
 import { ByteWriter } from '../../clf/byte-writer.js';
-import { type Block, equalBytes, hashBytes } from '../../clf/bytes.js';
+import type { Block } from '../../clf/bytes.js';
+import { equalBytes, hashBytes } from '../../clf/compare.js';
 import type { TextCells } from '../../table/rows.js';
 import { withRoom } from './streams.js';
 

@@ -1,18 +1,18 @@
-import { isKey } from '../databases/dialect.js';
-import { databaseFrom, definitionsFor, storeFor } from '../databases/open-database.js';
-import { Destination } from '../destination.js';
-import type { Consumer } from '../job.js';
-import { FolderStore } from '../load/folder-store.js';
-import { Loader } from '../load/loader.js';
-import { PartitionPattern } from '../load/partition-pattern.js';
-import { refuseIf } from '../options.js';
-import { statOutput } from '../output/sink.js';
-import { KEY_COLUMNS } from '../table/columns.js';
-import { MiB } from '../units.js';
-import { FileFormat } from './file-format.js';
-import type { ExportOptions } from './options.js';
-import { schemaFrom } from './rows-from.js';
-import { SingleFile } from './single-file.js';
+import { isKey } from './databases/dialect.js';
+import { databaseFrom, definitionsFor, storeFor } from './databases/open-database.js';
+import { Destination } from './destination.js';
+import { FileFormat } from './export/file-format.js';
+import type { ExportOptions } from './export/options.js';
+import { schemaFrom } from './export/rows-from.js';
+import { SingleFile } from './export/single-file.js';
+import type { Consumer } from './job.js';
+import { FolderStore } from './load/folder-store.js';
+import { Loader } from './load/loader.js';
+import { PartitionPattern } from './load/partition-pattern.js';
+import { refuseIf } from './options.js';
+import { statOutput } from './output/sink.js';
+import { KEY_COLUMNS } from './table/columns.js';
+import { MiB } from './units.js';
 
 const DATABASE_BATCH = 8_000_000;
 /** Bounds the temporary file. With `--params` there is no bound, so that all files agree. */
