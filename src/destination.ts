@@ -1,6 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { identityOf } from './input/log-file.js';
 import type { OutputIdentity } from './input/open.js';
+import type { MergeJob } from './job.js';
 import { refuseIf } from './options.js';
 import { gzippedIfNamedSo } from './output/gzip-sink.js';
 import { pump } from './output/pump.js';
@@ -8,11 +9,11 @@ import {
   isWrittenInPlace,
   openSink,
   type Sink,
+  STDOUT,
   standardOutput,
   statOutput,
+  WholeFile,
 } from './output/sink.js';
-
-const STDOUT = 1;
 
 /** One stream of output: the file at a path, or else standard output. */
 export class Destination {
@@ -31,20 +32,25 @@ export class Destination {
       '-o FILE needs the input to end, so it cannot go with --follow; redirect the output instead',
     );
     const stats = this.path ? statOutput(this.path) : fstatSync(STDOUT, { bigint: true });
-    if (stats?.isFile()) this.identity = { identity: identityOf(stats), isEmptied: !this.path };
+    if (stats?.isFile()) this.identity = { identity: identityOf(stats), isStdout: !this.path };
   }
 
   get isStdout(): boolean {
     return this.path === undefined;
   }
 
-  /** Writes all the pieces. A file appears only if that succeeds. */
-  async write(pieces: AsyncIterable<Uint8Array[]>): Promise<void> {
+  /** Writes all of a job's pieces. A file appears only if every input was read to its end. */
+  async write(pieces: AsyncIterable<Uint8Array[]>, job: MergeJob): Promise<void> {
     const { path } = this;
     try {
       this.sink = path ? await openSink(path) : standardOutput();
       const sink = await gzippedIfNamedSo(path ?? '', this.sink);
       await pump(pieces, sink.write);
+      if (this.sink instanceof WholeFile) {
+        job.throwIfIncomplete(
+          `${path} was not written; redirect the output to keep what can be read`,
+        );
+      }
       await sink.commit();
     } finally {
       this.discard();

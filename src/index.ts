@@ -37,7 +37,7 @@ export async function mergeToFile(
 ): Promise<readonly InputStatistics[]> {
   const destination = new Destination(path, options.follow);
   const job = new MergeJob(sources, options, { output: destination.identity });
-  await destination.write(piecesOf(job.batches())).finally(job.close);
+  await destination.write(piecesOf(job.batches()), job).finally(job.close);
   job.throwIfIncomplete();
   return job.statistics;
 }

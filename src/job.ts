@@ -76,6 +76,7 @@ export class MergeJob {
       for await (const batch of this.engine.batches()) {
         signal?.throwIfAborted();
         yield batch;
+        signal?.throwIfAborted();
       }
     } finally {
       this.close();
@@ -83,11 +84,12 @@ export class MergeJob {
   }
 
   /** For after the last batch: an input that broke off has not stopped the others. */
-  throwIfIncomplete(): void {
+  throwIfIncomplete(...consequences: string[]): void {
     const failures = this.statistics.flatMap(({ name, failure }) =>
       failure ? `${name}: ${failure}` : [],
     );
-    if (failures.length > 0) throw new MergeError('input', failures.join('\n'));
+    if (failures.length > 0)
+      throw new MergeError('input', [...failures, ...consequences].join('\n'));
   }
 
   /** Lets a merge of live logs write out what it holds, and end. */

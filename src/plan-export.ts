@@ -68,7 +68,7 @@ function planFile(options: ExportOptions, stdoutFilter?: Filter): Consumer {
         for await (const buffers of file.pieces(batches, job, observer))
           yield filter ? buffers.map(filter) : buffers;
       }
-      return destination.write(pieces());
+      return destination.write(pieces(), job);
     },
     discard: () => destination.discard(),
   };

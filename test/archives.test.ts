@@ -36,6 +36,11 @@ for (const program of ['gzip', 'zstd', 'xz', 'bzip2']) {
       expect([stdout === both, stderr]).toEqual([true, '']);
     });
 
+    test('text after the archive is not passed over in silence', () => {
+      const a = Buffer.concat([compress(program, record(0)), Buffer.from(record(1))]);
+      expect(mergeFiles({ a })).toMatchObject({ status: 2, stdout: record(0) });
+    });
+
     test('an empty archive', () => {
       expect(mergeFiles({ a: compress(program, ''), b: record(0) })).toEqual(ok(record(0)));
     });

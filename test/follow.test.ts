@@ -72,6 +72,8 @@ test('copytruncate loses nothing that reached the copy, and repeats nothing', as
   const live = follow({ log: record(1), 'log.1': record(0) });
   await live.shows(records(0, 1));
   live.child.kill('SIGSTOP');
+  copyFileSync(live.path('log'), live.path('log-backup'));
+  await sleep(20);
   live.append('log', record(2));
   renameSync(live.path('log.1'), live.path('log.2'));
   copyFileSync(live.path('log'), live.path('log.1'));

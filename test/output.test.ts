@@ -38,6 +38,19 @@ describe('-o', () => {
     expect(String(gunzipSync(readFileSync(join(cwd, 'out.gz')))) === text).toBe(true);
   });
 
+  test('leaves the old file when an input is damaged', () => {
+    const cwd = folderWith({ a: record(0), cut: Buffer.from('1f8b08', 'hex'), out: 'old' });
+    const { status, stderr } = clfmerge(['-o', 'out', 'a', 'cut'], { cwd });
+    expect([status, read(cwd, 'out')]).toEqual([2, 'old']);
+    expect(stderr).toMatch(/cut: .*\n.*out was not written/);
+  });
+
+  test('keeps the quotes in a name', () => {
+    const cwd = folderWith({ a: record(0) });
+    clfmerge(['-o', '"q"', 'a'], { cwd });
+    expect(read(cwd, '"q"')).toBe(record(0));
+  });
+
   test('is refused if it is also an input', () => {
     const cwd = folderWith({ a: record(0) });
     expect([clfmerge(['-o', './a', 'a'], { cwd }).status, read(cwd, 'a')]).toEqual([1, record(0)]);

@@ -99,6 +99,19 @@ describe('a stamp without a zone', () => {
     const lines = clocks.map((clock) => stamped(`[27/Oct/2024:${clock}:00]`));
     const { output } = await runEngine([lines], { assumeZone: parseZone('Europe/Berlin') });
     expect(output).toBe(lines.join(''));
+    const args = [
+      '--assume-zone',
+      'Europe/Berlin',
+      '--zone',
+      'UTC',
+      '--since',
+      '2024-10-27T01:00Z',
+    ];
+    expect(mergeFiles({ lines }, ...args).stdout.match(/(?<=2024:)\d+:\d+/g)).toEqual([
+      '01:01',
+      '01:40',
+      '02:00',
+    ]);
   });
 });
 

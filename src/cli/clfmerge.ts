@@ -9,7 +9,7 @@ void run(CLFMERGE, (values, operands, stderr) => {
   return supervise(values, operands, stderr, {
     output: destination.identity,
     usesStdout: destination.isStdout,
-    consume: (batches) => destination.write(piecesOf(batches)),
+    consume: (batches, job) => destination.write(piecesOf(batches), job),
     discard: () => destination.discard(),
   });
 });

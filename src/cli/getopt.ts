@@ -20,7 +20,8 @@ export function spellOut(args: readonly string[], flags: Flags) {
     }
     const value = attached ?? args[next++];
     if (value === undefined) throw new MergeError('usage', `${spelling} needs a value`);
-    options.push(`--${flag.long}=${value}`);
+    // yargs takes one pair of quotes off a value, so it gets a pair of its own.
+    options.push(`--${flag.long}="${value}"`);
     return 'took value';
   };
 

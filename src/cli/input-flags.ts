@@ -36,7 +36,7 @@ export const INPUT_FLAGS = {
     summary: 'keep lines from this time on: 2024-03-10, 2024-03-10T10:00Z, a log timestamp, 2h, 7d',
     detail:
       'An age counts back from now, in s, m, h, d or w. A time without a zone is read like a ' +
-      'timestamp without one.',
+      'timestamp without one, so name the zone with --assume-zone where it has summer time.',
   },
   until: { value: 'TIME', summary: 'keep lines before this time' },
   assumeZone: {

@@ -21,7 +21,7 @@ const flags = {
     summary: 'write to FILE, which appears whole or not at all; gzipped for .gz',
     detail:
       'An existing file keeps its permissions, and must not be among the inputs. A device or a ' +
-      'pipe is written in place.',
+      'pipe is written in place. If an input is damaged, the file is left as it was.',
   },
   ...GENERAL_FLAGS,
 } as const satisfies Flags;

@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
 import manifest from '../../package.json' with { type: 'json' };
-import { describeError, type ErrorCode, MergeError, systemCode } from '../errors.js';
-import { standardOutput } from '../output/sink.js';
+import { describeError, type ErrorCode, MergeError } from '../errors.js';
+import { ClosedPipe, standardOutput } from '../output/sink.js';
 import { helpFor, parseCommandLine } from './command-line.js';
 import { completionFor } from './completion.js';
 import type { Command, Flags, Values } from './flags.js';
@@ -49,13 +49,7 @@ function report(error: unknown, program: string, stderr: Stderr): number {
     return EXIT_CODES.output;
   }
   if (error.code === 'usage') stderr.say(`${error.message} (try '${program} --help')`);
-  else if (!isClosedPipe(error)) for (const line of error.message.split('\n')) stderr.say(line);
+  else if (!(error instanceof ClosedPipe))
+    for (const line of error.message.split('\n')) stderr.say(line);
   return EXIT_CODES[error.code];
-}
-
-/** `clfmerge *.log | head` is no cause for a message. */
-function isClosedPipe({ message, cause }: MergeError): boolean {
-  return (
-    message.startsWith('cannot write') && ['EPIPE', 'ECONNRESET'].includes(systemCode(cause) ?? '')
-  );
 }

@@ -1,4 +1,5 @@
 import { fstatSync } from 'node:fs';
+import { MergeError } from '../errors.js';
 import { type Consumer, MergeJob } from '../job.js';
 import type { MergeOptions } from '../options.js';
 import { pathsFrom } from './file-list.js';
@@ -40,6 +41,9 @@ export async function supervise(
   const hideProgress = hasBar ? showProgress(job, stderr) : undefined;
   try {
     await consumer.consume(batches(), job, reporter);
+  } catch (error) {
+    if (error instanceof MergeError && error.code === 'input') reporter.finish();
+    throw error;
   } finally {
     hideProgress?.();
   }

@@ -68,7 +68,9 @@ export class Decompressors {
     const feeding = pipeline(pieces, child.stdin).catch((error: unknown) => error);
     yield* child.stdout;
     const [status, killedBy] = await closed;
-    if (status === 0) return void (await throwReadError(feeding));
+    // bzip2 only warns when it ignores what follows its data, and that may be lines.
+    const isContent = status === 0 && !(program === 'bzip2' && complaint);
+    if (isContent) return void (await throwReadError(feeding));
     const cause = killedBy
       ? `killed by ${killedBy}`
       : complaint.trim().split('\n')[0] || `exit status ${status}`;

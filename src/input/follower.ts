@@ -24,6 +24,7 @@ export class Follower implements Feed {
     readonly delay: number,
     private readonly descriptors: Descriptors,
     private readonly observer: Observer,
+    private readonly outputIdentity: string | undefined,
   ) {}
 
   get isWatching(): boolean {
@@ -31,7 +32,10 @@ export class Follower implements Feed {
   }
 
   follow(file: LogFile): LiveFile {
-    const life = new LiveFile(file, this.descriptors, this.observer);
+    const isInUse = (identity: string) =>
+      identity === this.outputIdentity ||
+      this.lives.some((other) => other.isCurrent && other.file.identity === identity);
+    const life = new LiveFile(file, this.descriptors, this.observer, isInUse);
     this.lives.push(life);
     this.paths.add(file.path);
     return life;

@@ -4,7 +4,7 @@ import { type ByteSource, IDLE, type Input } from '../merge/input.js';
 import type { Observer } from '../merge/report.js';
 import { SECOND } from '../units.js';
 import type { Descriptors } from './descriptors.js';
-import { LogFile, Truncated } from './log-file.js';
+import { identityOf, LogFile, Truncated } from './log-file.js';
 
 /** A server goes on writing to a deleted log until it is told to open the new one. */
 const GRACE_AFTER_DELETION = 10 * SECOND;
@@ -24,6 +24,8 @@ export class LiveFile implements Input {
     public file: LogFile,
     private readonly descriptors: Descriptors,
     private readonly observer: Observer,
+    /** Whether a file is the output, or is being followed, and so cannot be a fresh copy. */
+    private readonly isInUse: (identity: string) => boolean,
   ) {
     this.name = file.path;
   }
@@ -74,12 +76,7 @@ export class LiveFile implements Input {
   private moveToCopy(): boolean {
     const { head } = this.file;
     this.close();
-    const folder = dirname(this.name);
-    const stem = basename(this.name).split('.')[0];
-    for (const entry of readdirSync(folder).filter((name) => name.startsWith(stem))) {
-      const path = join(folder, entry);
-      const stats = statSync(path, { throwIfNoEntry: false });
-      if (entry === basename(this.name) || !stats?.isFile()) continue;
+    for (const path of this.siblingsNewestFirst()) {
       const copy = LogFile.open(path, this.descriptors);
       if (copy.head.subarray(0, head.length).equals(head)) {
         this.file = copy;
@@ -89,5 +86,21 @@ export class LiveFile implements Input {
     }
     this.observer.onNotice?.({ kind: 'truncated', name: this.name });
     return false;
+  }
+
+  /** Newest first, because an older backup starts the same way but lacks the last lines. */
+  private siblingsNewestFirst(): string[] {
+    const [folder, own] = [dirname(this.name), basename(this.name)];
+    return readdirSync(folder)
+      .filter((name) => name !== own && name.startsWith(own.split('.')[0]))
+      .flatMap((name) => {
+        const path = join(folder, name);
+        const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+        return stats?.isFile() && !this.isInUse(identityOf(stats))
+          ? { path, modified: stats.mtimeNs }
+          : [];
+      })
+      .sort((a, b) => Number(b.modified - a.modified))
+      .map(({ path }) => path);
   }
 }

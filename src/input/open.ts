@@ -29,8 +29,8 @@ export type Source = string | AsyncIterable<Uint8Array | string>;
 /** Where the merge is written, which must not be read as well. */
 export interface OutputIdentity {
   readonly identity: string;
-  /** The shell has emptied its file already. One that we would replace still holds a log. */
-  readonly isEmptied: boolean;
+  /** A glob catches the shell's file on every second run. One named with `-o` is a mistake. */
+  readonly isStdout: boolean;
 }
 
 export interface OpenSettings extends Observer {
@@ -58,7 +58,12 @@ export class OpenInputs {
   ) {
     const { followDelay } = settings;
     if (followDelay !== undefined)
-      this.follower = new Follower(followDelay, this.descriptors, settings);
+      this.follower = new Follower(
+        followDelay,
+        this.descriptors,
+        settings,
+        settings.output?.identity,
+      );
     try {
       for (const source of sources) {
         if (typeof source === 'string') this.attempt(source, () => this.addPath(source));
@@ -134,7 +139,7 @@ export class OpenInputs {
     const { recursive, output } = this.settings;
     const identity = identityOf(stats);
     if (identity === output?.identity) {
-      if (output.isEmptied) return this.skip(path, 'it is the output');
+      if (output.isStdout) return this.skip(path, 'it is the output');
       throw new MergeError('usage', `${path} is both an input and the output`);
     }
     if (isStdin && this.hasStdin) return this.skip(path, 'standard input can be read only once');

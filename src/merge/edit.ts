@@ -21,6 +21,8 @@ export function editLines(
       let at = editedStart;
       while (start < runEnd) {
         const end = page.lineEnd(run, start);
+        // The hint that settles a stamp without a zone in the hour that repeats.
+        stamp.time = page.times[run];
         stamp.read(page.block, start, end);
         at = editor.edit(page.block, start, end, stamp, edited.block, at);
         start = end;

@@ -21,6 +21,7 @@ export class Page {
   /** The run's place in `block`. Every line ends with LF. */
   starts!: Int32Array;
   ends!: Int32Array;
+  /** 0 only in a reader's page, for a run that has been moved to its strays. */
   lineCounts!: Int32Array;
   /** The input's position in the list of inputs. */
   inputs!: Int32Array;

@@ -112,13 +112,12 @@ export class Scanner {
 
   /** The hot loop: one pass for each line in `[scanned, limit)`. */
   private scanLines(limit: number): void {
-    const { page, stamp } = this;
+    const { page, stamp, statistics } = this;
     const { block } = page;
     const { bytes } = block;
     const { editor } = this.context;
     let next = this.scanned;
     const newlines = findNewlines(bytes, next, limit);
-    let records = 0;
     let editedEnd = page.used;
     // The run being built: its index, where a line must start to join it, and its zone.
     let run = 0;
@@ -137,11 +136,9 @@ export class Scanner {
       if (newline - start > MAX_LINE_LENGTH) {
         this.reject(TOO_LONG, start, start + EXCERPT_LENGTH);
       } else if (!stamp.read(block, start, newline)) {
-        this.statistics.records += records;
-        records = 0;
         this.rejectUnlessBlank(start, newline);
       } else {
-        records++;
+        statistics.records++;
         const at = editor ? editedEnd : start;
         const continuesRun =
           start === runNext &&
@@ -158,7 +155,6 @@ export class Scanner {
         page.lineCounts[run]++;
       }
     }
-    this.statistics.records += records;
   }
 
   private startRun(at: number, start: number): number {

@@ -16,7 +16,7 @@ import {
 } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { failure } from '../errors.js';
+import { failure, MergeError, systemCode } from '../errors.js';
 import { temporaryPathIn } from './temporary.js';
 import { descriptorWriter, type Write } from './write.js';
 
@@ -29,7 +29,10 @@ export interface Sink {
   discard(): void;
 }
 
-const STDOUT = 1;
+/** The end of `clfmerge *.log | head`, which is no cause for a message. */
+export class ClosedPipe extends MergeError {}
+
+export const STDOUT = 1;
 
 export function standardOutput(): Sink {
   return { write: namedWriter(STDOUT, 'standard output'), async commit() {}, discard() {} };
@@ -125,6 +128,9 @@ function namedWriter(fd: number, name: string): Write {
   const write = descriptorWriter(fd);
   return (buffers) =>
     write(buffers).catch((error) => {
+      const isClosed = ['EPIPE', 'ECONNRESET'].includes(systemCode(error) ?? '');
+      if (isClosed)
+        throw new ClosedPipe('output', `the reader of ${name} has closed it`, { cause: error });
       throw failure('output', `cannot write to ${name}`, error);
     });
 }
