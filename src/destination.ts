@@ -24,6 +24,10 @@ export class Destination {
 
   constructor(path: string | undefined, isFollowing: boolean | undefined) {
     refuseIf(path === '', 'the name of the output is empty');
+    refuseIf(
+      /\.(?:zst|xz|bz2)$/.test(path ?? ''),
+      '-o compresses only for .gz; pipe the output to other compressors',
+    );
     this.path = path === '-' || path === '/dev/stdout' ? undefined : path;
     refuseIf(
       isFollowing &&

@@ -122,6 +122,20 @@ describe.skipIf(!has(PG_CTL, 'openssl'))('on a real PostgreSQL', () => {
       expect(await target.count()).toBe(0);
     });
 
+    test('another table by the ledger’s name is left alone', async () => {
+      const target = freshTable();
+      await query(`CREATE TABLE ${target.table}_ledger AS SELECT 7 AS amount`);
+      expect((await loadingInto(target, { a: combined(0, '/') }).load('a')).status).toBe(3);
+      expect(await query(`SELECT * FROM ${target.table}_ledger`)).toEqual([{ amount: 7 }]);
+    });
+
+    test('a time past the year 9999 does not stop the load', async () => {
+      const target = freshTable();
+      const a = '::1 - - [31/Dec/9999:23:59:59 -0100] "-" 408 -\n';
+      expect((await loadingInto(target, { a }).load('a')).stderr).toMatch(/a:1: timestamp is out/);
+      expect(await target.count()).toBe(1);
+    });
+
     test('a dropped table is loaded afresh, and one that lost its ledger is refused', async () => {
       const target = freshTable();
       const { load } = loadingInto(target, { a: combined(0, '/?x=1') });

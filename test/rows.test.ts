@@ -167,6 +167,13 @@ describe('line shapes', () => {
     expect(await valuesOf(inShape(shape, stamp(0)), ...columns)).toEqual(values);
   });
 
+  test.each([
+    `192.0.2.1, 192.0.2.2 - ${stamp(0)} "GET /" 200 5\n`,
+    `192.0.2.1 - - ${stamp(0)} "GET /" 200 5 0.003 "http://r/" "A"\n`,
+  ])('another layout gives no row: %s', async (line) => {
+    expect(await rowsOf(line)).toEqual([]);
+  });
+
   test('a whole S3 line', async () => {
     const line = `o b ${stamp(0)} 192.0.2.1 arn:x ID REST.GET.OBJECT k "GET /k HTTP/1.1" 200 - 113 113 7 - "-" "cli/2" - x\n`;
     expect(await valuesOf(line, 'remote_user', 'size', 'user_agent')).toEqual([

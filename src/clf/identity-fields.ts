@@ -1,4 +1,4 @@
-import { type Block, DASH, QUOTE, SPACE } from './bytes.js';
+import { type Block, COMMA, DASH, QUOTE, SPACE } from './bytes.js';
 import { Field, type Fields } from './fields.js';
 import { findEither } from './search.js';
 import { virtualHostEnd } from './virtual-host.js';
@@ -8,7 +8,7 @@ export const SYSLOG_PREFIX = String.raw`(?:<\d+>)?(?:[A-Z][a-z]{2} +\d+ [\d:.]+|
 const STARTS_WITH_SYSLOG = new RegExp(`^${SYSLOG_PREFIX}`);
 
 /** One client, or those of X-Forwarded-For: quoted or with commas, and maybe the proxy after them. */
-const CLIENTS = String.raw`(?:"[^"]*"|(?:[^ ",]+, )+[^ "]+)(?: [\da-fA-F.:]{3,})?|[^- "][^ "]*|-`;
+const CLIENTS = String.raw`(?:"[^"]*"|(?:[^ ",]+, )+[^ "]+)(?: [\da-fA-F.:]{3,})?|[^- "][^ "]*(?<!,)|-`;
 /** Old ingress-nginx repeats the client in brackets. */
 const INGRESS = String.raw`(?:- \[[^\]]*\] (?=- ))?`;
 const IDENTITY = new RegExp(`^(${CLIENTS}) ${INGRESS}([^ "]+) (.+)$`, 'ds');
@@ -42,7 +42,8 @@ function readThreeWords(block: Block, start: number, end: number, fields: Fields
       : findEither(block, clientEnd + 1, end, SPACE, QUOTE);
   const areWords = clientEnd > start && identEnd > clientEnd + 1 && identEnd + 1 < end;
   if (!areWords || bytes[clientEnd] !== SPACE || bytes[identEnd] !== SPACE) return false;
-  if (findEither(block, identEnd + 1, end, SPACE, QUOTE) < end) return false;
+  if (bytes[clientEnd - 1] === COMMA || findEither(block, identEnd + 1, end, SPACE, QUOTE) < end)
+    return false;
   fields.set(Field.client, start, clientEnd);
   fields.set(Field.ident, clientEnd + 1, identEnd);
   fields.set(Field.user, identEnd + 1, end);

@@ -8,7 +8,7 @@ const S3 =
   String.raw`^\S+ \S+ ${STAMP} (?<client>\S+) (?<user>\S+) \S+ [A-Z][A-Z\d_]*\.\S+ \S+ ${quoted('resource')} (?<status>\d{3}|-)` +
   String.raw`(?:$| \S+ (?<size>\d+|-) \S+ \S+ \S+ ${quoted('referrer')} ${quoted('agent')}(?: |$))`;
 const HAPROXY =
-  String.raw`^(?:${SYSLOG_PREFIX})?(?<client>\S+):\d+ ${STAMP} \S+ \S+ [-+\d/]+ (?<status>\d{3}|-1) \+?(?<size>\d+) ` +
+  String.raw`^(?:${SYSLOG_PREFIX})?(?<client>\S+):\d+ ${STAMP} \S+ \S+ [-+\d/]+ (?:(?<status>\d{3})|-1) \+?(?<size>\d+) ` +
   String.raw`\S+ \S+ \S{4} [+\d/]+ [\d/]+ (?:\{[^}]*\} )*${quoted('resource')}(?: |$)`;
 
 const LAYOUTS = [S3, HAPROXY].map((source) => new RegExp(source, 'ds'));

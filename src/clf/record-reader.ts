@@ -1,4 +1,14 @@
-import { type Block, byteClass, DASH, isDigit, QUOTE, SLASH, SPACE, skipClass } from './bytes.js';
+import {
+  type Block,
+  byteClass,
+  DASH,
+  EQUALS,
+  isDigit,
+  QUOTE,
+  SLASH,
+  SPACE,
+  skipClass,
+} from './bytes.js';
 import { Field, type Fields } from './fields.js';
 import { readIdentity } from './identity-fields.js';
 import { readOtherLayout } from './other-layouts.js';
@@ -6,7 +16,6 @@ import { closingQuote, findByte, findEither } from './search.js';
 import { StampReader } from './stamp-reader.js';
 import { UTC, type Zone } from './zone.js';
 
-const EQUALS = 0x3d;
 const TOKEN = byteClass(/[-\w]/);
 const CAPITAL = byteClass(/[-A-Z_]/);
 const DIGIT = byteClass(/\d/);
@@ -96,7 +105,10 @@ export class RecordReader {
       if (close === end) return CUT_SHORT;
       if (close + 1 < end && TOKEN[bytes[close + 1]] === 1) return TORN;
       const isField = bytes[open - 1] === SPACE && isExtension(bytes, open + 1);
-      if (isField) this.fields.set(Field.extension, open + 1, close);
+      // Without a referrer so far, this may be one, in a place where we do not expect it.
+      if (!isField && close > open + 1 && this.fields.start(Field.referrer) < 0)
+        return OTHER_LAYOUT;
+      if (isField && close + 1 === end) this.fields.set(Field.extension, open + 1, close);
       open = findEither(block, close + 1, end, QUOTE, QUOTE);
     }
     return undefined;

@@ -15,6 +15,11 @@ const forTerminal: Filter = (format) => {
 };
 
 void run(CLFEXPORT, async (values, operands, stderr) => {
+  // The message that it cannot be opened would show its password.
+  refuseIf(
+    operands.some((operand) => /^\w+:\/\//.test(operand)),
+    'a URL goes after --to',
+  );
   const options = { ...values, columns: values.column };
   if (values.ddl) return standardOutput().write([Buffer.from(tableDefinitions(options))]);
   const consumer = await planExport(options, isatty(1) ? forTerminal : undefined);

@@ -35,7 +35,7 @@ const flags = {
     detail:
       'NAME is a column of the layout, vhost, __time__ (epoch seconds), __source__ (the file), ' +
       '__topic__, or else a parameter. TYPE is string, boolean, int32, int64, float or double. ' +
-      'What is absent or cannot be converted is null.',
+      'What is absent or cannot be converted is null. It overrides --params.',
   },
   topic: { value: 'TEXT', summary: 'the value of the column __topic__' },
   wallClock: { summary: 'export the logged clock digits without their offset, instead of UTC' },
@@ -48,13 +48,13 @@ const flags = {
   },
   format: {
     value: 'NAME',
-    summary: 'ndjson, csv or orc',
+    summary: 'write ndjson, csv or orc',
     detail: 'By default as the suffix of the output says; otherwise ndjson, or orc for partitions.',
     choices: FORMATS,
   },
   compression: {
     value: 'NAME',
-    summary: 'none, snappy or zstd, for ORC',
+    summary: 'compress ORC with none, snappy or zstd',
     detail: 'By default zstd, or snappy for a name that ends in .snappy.orc.',
     choices: COMPRESSIONS,
   },

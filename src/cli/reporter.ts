@@ -89,6 +89,8 @@ function describeNotice(notice: Notice, isFollowing: boolean): string {
       return `${notice.name}: truncated, and no plain copy lies beside it; its last moments may be missing`;
     case 'unfinished':
       return `${notice.name}:${notice.line}: the last line has no end yet, and waits for the next run`;
+    case 'shorter':
+      return `${notice.name}:${notice.line}: taken for an earlier copy of a longer log that is stored; if its lines from here on are new, load them with another --source`;
     case 'changed':
       return `${notice.name}:${notice.line}: ${notice.change}`;
     case 'crowded':

@@ -7,7 +7,7 @@ export interface Dialect {
   readonly naming: Naming;
   /** The most parameter columns that it can be relied on to take. */
   readonly maxParams: number;
-  readonly limits?: Limits;
+  readonly limits: Limits;
   readonly refusesNul: boolean;
   /** The ledger's types: a short text, and one of up to 64 kB. */
   readonly ledgerTypes: readonly [name: string, value: string];

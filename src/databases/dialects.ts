@@ -5,6 +5,7 @@ import { type Dialect, databaseNaming } from './dialect.js';
 
 const SYSTEM_COLUMNS = ['oid', 'tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
 const MAX_VARCHAR = 65_535;
+const FOUR_DIGIT_YEARS = [Date.parse('0001-01-01'), Date.UTC(10_000, 0)] as const;
 
 export function postgresDialect(wallClock: boolean, text = 'text'): Dialect {
   // In the spelling of information_schema, so that existing tables compare.
@@ -21,6 +22,7 @@ export function postgresDialect(wallClock: boolean, text = 'text'): Dialect {
     naming: databaseNaming(SYSTEM_COLUMNS),
     // A row must fit a page of 8 kB, in which even a value stored elsewhere takes up to 24 bytes.
     maxParams: 300,
+    limits: { valueBytes: Infinity, rowBytes: Infinity, times: FOUR_DIGIT_YEARS },
     refusesNul: true,
     ledgerTypes: ['character varying(128)', text],
     quote: (name) => `"${name.replaceAll('"', '""')}"`,
@@ -33,7 +35,7 @@ export function redshiftDialect(wallClock: boolean): Dialect {
     ...postgresDialect(wallClock, `character varying(${MAX_VARCHAR})`),
     naming: databaseNaming([...SYSTEM_COLUMNS, 'insertxid', 'deletexid']),
     maxParams: 1000,
-    limits: { valueBytes: MAX_VARCHAR, rowBytes: 3_900_000 },
+    limits: { valueBytes: MAX_VARCHAR, rowBytes: 3_900_000, times: FOUR_DIGIT_YEARS },
   };
 }
 

@@ -53,3 +53,10 @@ export function isTransient(error: unknown): boolean {
   );
   return isCatalogRace || isLost || TRANSIENT_CODE.test(systemCode(error) ?? '');
 }
+
+/** In any other encoding, one visitor's character would stop every load. */
+export async function checkEncoding(client: pg.Client): Promise<void> {
+  const [{ server_encoding: encoding }] = (await client.query('SHOW server_encoding')).rows;
+  if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII')
+    throw new Error(`the database is in ${encoding}, but must be in UTF8`);
+}

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import type pg from 'pg';
 import copyStreams from 'pg-copy-streams';
-import { csvDialect } from '../formats/csv.js';
+import { csvSyntax } from '../formats/csv.js';
 import { numberText, TextEncoder } from '../formats/text-encoder.js';
 import type { Column } from '../table/columns.js';
 import { type Rows, valueAt } from '../table/rows.js';
@@ -16,7 +16,7 @@ export type Insert = (
 
 /** PostgreSQL's way. A column without a zone ignores the `Z` of a wall-clock time. */
 export const copyRows: Insert = async (client, target, columns, batches) => {
-  const encoder = new TextEncoder(columns, { ...csvDialect(true), header: () => '' }, false);
+  const encoder = new TextEncoder(columns, { ...csvSyntax(true), header: () => '' }, false);
   function* chunks() {
     for (const rows of batches) {
       encoder.add(rows, 0, rows.count);

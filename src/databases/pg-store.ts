@@ -3,7 +3,7 @@ import type { Transaction } from '../load/store.js';
 import type { Column } from '../table/columns.js';
 import { type Database, DatabaseStore, inGroups } from './database.js';
 import { LEDGER_SUFFIX } from './dialect.js';
-import { clientFor, connect, isTransient } from './pg-client.js';
+import { checkEncoding, clientFor, connect, isTransient } from './pg-client.js';
 import { copyRows, insertRows, insertTuples } from './pg-insert.js';
 import { prepareTables } from './prepare-tables.js';
 
@@ -26,6 +26,7 @@ export class PgStore extends DatabaseStore {
     const client = await this.connection();
     this.schema ??=
       (await client.query('SELECT current_schema() AS name')).rows[0].name ?? 'public';
+    if (!this.isRedshift) await checkEncoding(client);
     const { names } = this;
     const run = async (statement: string) => void (await client.query(statement));
     const describe = async (table: 'rows' | 'ledger') => {
@@ -55,7 +56,8 @@ export class PgStore extends DatabaseStore {
     const client = await this.connection();
     // The lock comes before any query, so that the snapshot shows the last holder's commit.
     await client.query('BEGIN');
-    await client.query(`LOCK ${this.names.ledger}`);
+    // Redshift has only the mode that also waits for readers, such as a backup.
+    await client.query(`LOCK ${this.names.ledger}${this.isRedshift ? '' : ' IN EXCLUSIVE MODE'}`);
     const result = await work(this.transactionOn(client));
     await client.query('COMMIT');
     return result;
@@ -69,6 +71,10 @@ export class PgStore extends DatabaseStore {
   close(): void {
     this.client?.end().catch(() => {});
     this.client = undefined;
+  }
+
+  private get isRedshift(): boolean {
+    return this.database.url.protocol === 'redshift:';
   }
 
   private get names() {
@@ -87,7 +93,8 @@ export class PgStore extends DatabaseStore {
 
   private transactionOn(client: pg.Client): Transaction {
     const { rows, ledger } = this.names;
-    const { url, dialect } = this.database;
+    const { dialect } = this.database;
+    const { isRedshift } = this;
     const among = (names: readonly string[]) =>
       `FROM ${ledger} WHERE "name" IN (${names.map((_, i) => `$${i + 1}`)})`;
     return {
@@ -106,12 +113,7 @@ export class PgStore extends DatabaseStore {
       },
       insert(columns, batches) {
         const target = `${rows} (${columns.map(({ name }) => dialect.quote(name)).join(', ')})`;
-        return (url.protocol === 'redshift:' ? insertRows : copyRows)(
-          client,
-          target,
-          columns,
-          batches,
-        );
+        return (isRedshift ? insertRows : copyRows)(client, target, columns, batches);
       },
     };
   }

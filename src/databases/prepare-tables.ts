@@ -24,7 +24,13 @@ export async function prepareTables(
   const found = await catalog.describe('rows');
   if (found.size > 0) missingColumns(found, dialect, columns);
   const hadRows = found.size > 0 && (await catalog.hasRows());
-  if ((await catalog.describe('ledger')).size === 0) {
+  const ledger = await catalog.describe('ledger');
+  const isLedger =
+    ledger.size === 2 &&
+    ['name', 'value'].every((name, i) => ledger.get(name) === dialect.ledgerTypes[i]);
+  if (ledger.size > 0 && !isLedger)
+    throw new Error(`${names.ledger} exists, and is not a ledger; choose another --table`);
+  if (ledger.size === 0) {
     if (hadRows)
       throw new Error(`it has rows, but no ${names.ledger} says which; load into an empty table`);
     await catalog.define(createLedger(dialect, names.ledger));

@@ -1,4 +1,4 @@
-import { csvDialect } from '../formats/csv.js';
+import { csvSyntax } from '../formats/csv.js';
 import type { Encoder } from '../formats/encoder.js';
 import { NDJSON } from '../formats/ndjson.js';
 import { COMPRESSIONS, type Compression, loadCodec } from '../formats/orc/compression.js';
@@ -69,7 +69,7 @@ export class FileFormat {
       const codec = await loadCodec(this.compression);
       return (columns) => new OrcEncoder(columns, codec);
     }
-    const dialect = this.name === 'csv' ? csvDialect(this.options.verbatim === true) : NDJSON;
-    return (columns) => new TextEncoder(columns, dialect, this.options.wallClock === true);
+    const syntax = this.name === 'csv' ? csvSyntax(this.options.verbatim === true) : NDJSON;
+    return (columns) => new TextEncoder(columns, syntax, this.options.wallClock === true);
   }
 }

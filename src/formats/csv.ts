@@ -1,6 +1,6 @@
 import { allocateBlock, type Block, blockOf, byteClass, COMMA, DASH, QUOTE } from '../clf/bytes.js';
 import { copyWhilePlain } from '../clf/search.js';
-import type { Dialect } from './text-encoder.js';
+import type { TextSyntax } from './text-encoder.js';
 
 const APOSTROPHE = 0x27;
 const STARTS_FORMULA = byteClass(/[-+=@\t\r]/);
@@ -9,7 +9,7 @@ const STARTS_FORMULA = byteClass(/[-+=@\t\r]/);
  * RFC 4180 with LF line ends. A null is an empty cell, and empty text is `""`. Unless `verbatim`,
  * text that a spreadsheet would run as a formula gets an apostrophe in front.
  */
-export function csvDialect(verbatim: boolean): Dialect {
+export function csvSyntax(verbatim: boolean): TextSyntax {
   function writeText(from: Block, start: number, end: number, to: Block, at: number): number {
     const first = from.bytes[start];
     const isLoneDash = first === DASH && end - start === 1;

@@ -1,13 +1,13 @@
 import { BACKSLASH, type Block, QUOTE } from '../clf/bytes.js';
 import { copyWhilePlain } from '../clf/search.js';
-import type { Dialect } from './text-encoder.js';
+import type { TextSyntax } from './text-encoder.js';
 
 /** By byte: its escape in JSON, where it needs one. */
 const ESCAPES = Array.from({ length: 0x80 }, (_, byte) =>
   Buffer.from(JSON.stringify(String.fromCharCode(byte)).slice(1, -1)),
 );
 
-export const NDJSON: Dialect = {
+export const NDJSON: TextSyntax = {
   header: () => '',
   label: ({ name }) => `${JSON.stringify(name)}:`,
   rowStart: '{',

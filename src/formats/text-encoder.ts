@@ -6,7 +6,7 @@ import { MAX_TIME_LENGTH, TimeWriter } from '../table/time-text.js';
 import type { Encoder } from './encoder.js';
 
 /** What tells one line-by-line format from another. */
-export interface Dialect {
+export interface TextSyntax {
   header(columns: readonly Column[]): string;
   /** What stands before a column's value, before and after a row, and around a time. */
   label(column: Column): string;
@@ -43,13 +43,13 @@ export class TextEncoder implements Encoder {
 
   constructor(
     private readonly columns: readonly Column[],
-    private readonly dialect: Dialect,
+    private readonly syntax: TextSyntax,
     isWallClock: boolean,
   ) {
-    this.rowEnd = new Literal(dialect.rowEnd);
+    this.rowEnd = new Literal(syntax.rowEnd);
     this.frameRoom = CELL_ROOM;
     this.timeWriter = new TimeWriter(isWallClock);
-    this.out.addText(dialect.header(columns));
+    this.out.addText(syntax.header(columns));
   }
 
   add(rows: CellBatch, from: number, to: number): void {
@@ -68,7 +68,7 @@ export class TextEncoder implements Encoder {
   }
 
   private addRow({ block, cells }: CellBatch, row: number): void {
-    const { out, slots, dialect, frameRoom } = this;
+    const { out, slots, syntax, frameRoom } = this;
     let to = out.reserve(frameRoom);
     let at = out.length;
     for (let column = 0; column < cells.length; column++) {
@@ -84,8 +84,8 @@ export class TextEncoder implements Encoder {
         const start = of.starts[row];
         const end = of.ends[row];
         out.length = at;
-        to = out.reserve(frameRoom + dialect.maxExpansion * (end - start));
-        at = dialect.writeText(block, start, end, to, at);
+        to = out.reserve(frameRoom + syntax.maxExpansion * (end - start));
+        at = syntax.writeText(block, start, end, to, at);
       } else {
         at = this.writeNumber(of, row, type, to, at);
       }
@@ -103,8 +103,8 @@ export class TextEncoder implements Encoder {
     const value = cells.values[row];
     if (type === 'timestamp') {
       const end = this.timeWriter.write(value, to, at);
-      if (this.dialect.timeQuote === '') return end;
-      to.bytes[end] = this.dialect.timeQuote.charCodeAt(0);
+      if (this.syntax.timeQuote === '') return end;
+      to.bytes[end] = this.syntax.timeQuote.charCodeAt(0);
       return end + 1;
     }
     const isSmallInteger = (value & 0x7fffffff) === value && type !== 'boolean' && type !== 'float';
@@ -113,17 +113,17 @@ export class TextEncoder implements Encoder {
   }
 
   private addSlots(): void {
-    const { dialect, slots } = this;
+    const { syntax, slots } = this;
     for (const column of this.columns.slice(slots.length)) {
       const { type, isDiscovered } = column;
-      const label = (slots.length === 0 ? dialect.rowStart : ',') + dialect.label(column);
+      const label = (slots.length === 0 ? syntax.rowStart : ',') + syntax.label(column);
       // A row of one null must not look like a blank line.
-      const nothing = this.columns.length === 1 ? dialect.null || '""' : dialect.null;
-      const before = new Literal(type === 'timestamp' ? label + dialect.timeQuote : label);
+      const nothing = this.columns.length === 1 ? syntax.null || '""' : syntax.null;
+      const before = new Literal(type === 'timestamp' ? label + syntax.timeQuote : label);
       slots.push({
         type,
         before,
-        whenNull: new Literal(isDiscovered && dialect.omitsAbsent ? '' : label + nothing),
+        whenNull: new Literal(isDiscovered && syntax.omitsAbsent ? '' : label + nothing),
       });
       this.frameRoom += before.length + CELL_ROOM;
     }

@@ -1,5 +1,5 @@
 import type { ByteSource, Input } from '../merge/input.js';
-import { MINUTE } from '../units.js';
+import { HOUR } from '../units.js';
 import { ChunkSource } from './chunk-source.js';
 import { type Codec, codecOf } from './codecs.js';
 import { type Decompressors, SMALL_CHUNK } from './decompressors.js';
@@ -35,10 +35,10 @@ export class FileInput implements Input {
     return { read: (into, at, length) => source.read(into, at, length), close: () => this.close() };
   }
 
-  /** A server keeps writing to a rotated log for a moment, until it has opened the new one. */
+  /** A server writes to a rotated log until it has opened the new one, and some date their live log. */
   mayGrow(): boolean {
     const isRotated = unrotated(this.name) !== this.name;
-    return !this.codec && (!isRotated || Date.now() - this.file.modified < MINUTE);
+    return !this.codec && (!isRotated || Date.now() - this.file.modified < HOUR);
   }
 
   close(): void {

@@ -18,14 +18,15 @@ export interface Pending {
   readonly sections: ReadonlyMap<number, ReadonlySet<number>>;
   readonly logs: readonly Log[];
   readonly settings: RowSettings;
+  readonly onNotice?: (notice: Notice) => void;
+  /** Rejections and notices that earlier attempts have told of. */
+  told: number;
 }
 
-/** What a transaction has done. It counts, and is told, only once it has been committed. */
+/** What a transaction has done. It counts only once it has been committed. */
 export interface Outcome {
   rows: number;
   latest: number;
-  readonly rejections: Parameters<RowSettings['onReject']>[];
-  readonly notices: Notice[];
   readonly conflicts: Map<number, InputStatistics['failure']>;
 }
 
@@ -72,8 +73,6 @@ export async function store(
   const outcome: Outcome = {
     rows: 0,
     latest: -Infinity,
-    rejections: [],
-    notices: [],
     conflicts: new Map(),
   };
   const partitions: number[] = [];
@@ -105,23 +104,30 @@ export async function store(
 }
 
 function* newRows(
-  { spool, settings }: Pending,
+  pending: Pending,
   schema: Schema,
   { limits }: Store,
   sets: readonly (LineSet | undefined)[],
   outcome: Outcome,
 ): Generator<Rows> {
+  const { spool, settings } = pending;
+  let remarks = 0;
+  const isNews = () => {
+    const wasTold = remarks++ < pending.told;
+    pending.told = Math.max(pending.told, remarks);
+    return !wasTold;
+  };
   const builder = new RowBuilder(schema, {
     ...settings,
-    onReject: (input, line, cause, text) =>
-      outcome.rejections.push([input, line, cause, Buffer.from(text)]),
+    onReject: (...rejection) => isNews() && settings.onReject(...rejection),
   });
   for (const batch of spool.batches()) {
     const unseen = selectLines(batch, (input, line) => sets[input]?.add(line) ?? false);
     for (const rows of builder.rowsOf(unseen)) {
       const tell = (row: number, change: string) => {
         const name = settings.nameOf(rows.inputs[row]);
-        outcome.notices.push({ kind: 'changed', name, line: rows.lineNumbers[row], change });
+        if (isNews())
+          pending.onNotice?.({ kind: 'changed', name, line: rows.lineNumbers[row], change });
       };
       if (limits) fitRows(rows, schema.columns, limits, tell);
       outcome.rows += rows.count;

@@ -2,13 +2,15 @@ import type { Column } from '../table/columns.js';
 import { type Rows, TextCells } from '../table/rows.js';
 import type { Limits } from './store.js';
 
+type Tell = (row: number, change: string) => void;
+
 /** Changes the values that a store cannot hold, and tells of each one. */
-export function fitRows(
-  rows: Rows,
-  columns: readonly Column[],
-  limits: Limits,
-  tell: (row: number, change: string) => void,
-): void {
+export function fitRows(rows: Rows, columns: readonly Column[], limits: Limits, tell: Tell): void {
+  if (limits.valueBytes < Infinity) cutTexts(rows, columns, limits, tell);
+  nullTimes(rows, columns, limits, tell);
+}
+
+function cutTexts(rows: Rows, columns: readonly Column[], limits: Limits, tell: Tell): void {
   const texts = columns.flatMap(({ name }, index) => {
     const cells = rows.cells[index];
     return cells instanceof TextCells ? { name, starts: cells.starts, ends: cells.ends } : [];
@@ -28,10 +30,12 @@ export function fitRows(
       tell(row, `${name} was cut from ${length} to ${ends[row] - starts[row]} bytes`);
     }
   }
+}
 
+function nullTimes(rows: Rows, columns: readonly Column[], limits: Limits, tell: Tell): void {
   const index = columns.findIndex(({ type }) => type === 'timestamp');
   const times = rows.cells[index];
-  if (!limits.times || !times || times instanceof TextCells) return;
+  if (!times || times instanceof TextCells) return;
   for (let row = 0; row < rows.count; row++) {
     if (times.values[row] >= limits.times[0] && times.values[row] < limits.times[1]) continue;
     times.values[row] = Number.NaN;

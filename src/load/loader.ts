@@ -28,6 +28,7 @@ export type LoadSettings = ExportOptions & {
 export class Loader implements Consumer {
   readonly usesStdout = false;
   private readonly logs: Log[] = [];
+  private readonly latestByIdentity = new Map<string, Log>();
   private readonly spool = new Spool();
   private sections = new Map<number, Set<number>>();
   /** By partition: lines that were stored when we looked. Only a shortcut; commits look again. */
@@ -46,9 +47,14 @@ export class Loader implements Consumer {
     const source =
       this.settings.source ??
       `${hostname()}:${input.mayGrow ? unrotated(resolve(input.name)) : '-'}`;
-    this.logs[id] = new Log(input, bytes, source, (identity) =>
-      this.transact((ledger) => ledger.logsStarting(identity)),
-    );
+    const lookUp = (identity: string) => {
+      // A log of this run that starts alike is not in the ledger yet, but will be compared.
+      const rival = this.latestByIdentity.get(identity);
+      if (rival) this.logs[id].fingerprint.expect(rival.fingerprint.checkpoints);
+      this.latestByIdentity.set(identity, this.logs[id]);
+      return this.transact((ledger) => ledger.logsStarting(identity));
+    };
+    this.logs[id] = new Log(input, bytes, source, lookUp);
     return this.logs[id];
   };
 
@@ -69,6 +75,10 @@ export class Loader implements Consumer {
         await new Promise(setImmediate);
       }
       await this.commit(job, observer);
+      for (const log of this.logs) {
+        const doubt = log?.doubt();
+        if (doubt) observer.onNotice?.(doubt);
+      }
     } finally {
       this.discard();
     }
@@ -106,7 +116,14 @@ export class Loader implements Consumer {
       logNameOf: (input: number) => `${logs[input].identity}:${logs[input].stored?.partition}`,
       partitionOf: (input: number) => logs[input].stored?.partition ?? -1,
     };
-    const pending: Pending = { spool, sections, logs, settings };
+    const pending: Pending = {
+      spool,
+      sections,
+      logs,
+      settings,
+      onNotice: observer.onNotice,
+      told: 0,
+    };
     await this.reserveFor(pending);
 
     const outcome = await this.transact((ledger, transaction) =>
@@ -114,8 +131,6 @@ export class Loader implements Consumer {
     );
     if (outcome.rows > 0)
       this.stored = { rows: this.stored.rows + outcome.rows, latest: outcome.latest };
-    for (const rejection of outcome.rejections) settings.onReject(...rejection);
-    for (const notice of outcome.notices) observer.onNotice?.(notice);
     for (const [input, conflict] of outcome.conflicts) job.statistics[input].failure = conflict;
     spool.clear();
     this.sections = new Map();

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { LF } from '../clf/bytes.js';
 import type { ByteSource, Input } from '../merge/input.js';
+import type { Notice } from '../merge/report.js';
 import { Fingerprint, linesIn } from './fingerprint.js';
 import type { StoredLog } from './ledger.js';
 
@@ -14,6 +15,7 @@ export class Log implements ByteSource {
   holdsLastLine = false;
   private candidates: readonly StoredLog[] = [];
   private hasBytes = false;
+  private hasEnded = false;
 
   constructor(
     private readonly input: Input,
@@ -48,10 +50,20 @@ export class Log implements ByteSource {
     return `it starts like a log that is already stored, but differs from it by line ${line}; if it is another log, give it a --source of its own`;
   }
 
+  /** A log that ends between two checkpoints of a longer one has lines that cannot be compared. */
+  doubt(): Notice | undefined {
+    const { lines } = this.fingerprint;
+    const checkpoints = this.stored?.checkpoints ?? [];
+    const compared = linesIn(checkpoints.filter(([at]) => at <= lines));
+    const isInDoubt = this.hasEnded && compared < lines && lines < linesIn(checkpoints);
+    return isInDoubt ? { kind: 'shorter', name: this.input.name, line: compared + 1 } : undefined;
+  }
+
   async read(into: Buffer, at: number, length: number): Promise<number> {
     const received = await this.bytes.read(into, at, length);
     if (received > 0) await this.watch(into.subarray(at, at + received));
     if (received !== 0) return received;
+    this.hasEnded = true;
     this.holdsLastLine = this.input.mayGrow?.() ?? false;
     // A log of one unfinished line is known by that line.
     if (this.hasBytes && !this.identity && !this.holdsLastLine) await this.watch(Buffer.of(LF));

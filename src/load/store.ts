@@ -7,7 +7,7 @@ export interface Limits {
   readonly valueBytes: number;
   readonly rowBytes: number;
   /** Epoch milliseconds: from the first, up to the second. */
-  readonly times?: readonly [number, number];
+  readonly times: readonly [number, number];
 }
 
 /** Where rows are kept for good, beside a ledger of names and texts that says which ones. */

@@ -27,7 +27,7 @@ export type Notice =
   | { kind: 'skipped'; name: string; reason: string }
   | { kind: 'stray'; name: string; line: number; time: number }
   | { kind: 'truncated'; name: string }
-  | { kind: 'unfinished'; name: string; line: number }
+  | { kind: 'unfinished' | 'shorter'; name: string; line: number }
   | { kind: 'changed'; name: string; line: number; change: string }
   | { kind: 'crowded'; time: number }
   | { kind: 'restated'; zone: string }

@@ -79,12 +79,7 @@ const EXTRAS: readonly Column[] = [
 /** The layout's columns, or just those of the `NAME[:TYPE]` choices. */
 export function chooseColumns(layout: Layout, choices: readonly string[]): readonly Column[] {
   if (choices.length === 0) return LAYOUTS[layout];
-  const columns = choices.map((choice) => chooseColumn([...LAYOUTS[layout], ...EXTRAS], choice));
-  const twice = columns.find(
-    ({ name }, index) => columns.findIndex((other) => other.name === name) < index,
-  );
-  if (twice) throw new MergeError('usage', `column '${twice.name}' is given twice`);
-  return columns;
+  return choices.map((choice) => chooseColumn([...LAYOUTS[layout], ...EXTRAS], choice));
 }
 
 function chooseColumn(known: readonly Column[], choice: string): Column {

@@ -1,5 +1,5 @@
 import type { ByteWriter } from '../clf/byte-writer.js';
-import { type Block, blockOf, byteClass } from '../clf/bytes.js';
+import { type Block, blockOf, byteClass, EQUALS } from '../clf/bytes.js';
 import { equalBytes, hashBytes } from '../clf/compare.js';
 import { findEither } from '../clf/search.js';
 import { appendDecoded, type Decoding } from '../clf/unescape.js';
@@ -7,7 +7,6 @@ import { TextCells } from './rows.js';
 import type { Schema } from './schema.js';
 
 const AMPERSAND = 0x26;
-const EQUALS = 0x3d;
 const QUESTION_MARK = 0x3f;
 const NEEDS_DECODING = byteClass(/[^ -~]|[%+\\]/);
 const CACHE_SLOTS = 1024;

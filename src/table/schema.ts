@@ -1,3 +1,4 @@
+import { MergeError } from '../errors.js';
 import type { Column, Origin } from './columns.js';
 
 /** How a target wants its columns named. */
@@ -36,6 +37,10 @@ export class Schema {
   ) {
     for (const name of naming.reserved) this.taken.add(name);
     if (maxParams !== undefined) this.taken.add(OTHER_PARAMS);
+    // Suffixes follow the order of the options, so a reordering would swap two columns' data.
+    const stems = fixed.map(({ name }) => this.fold(naming.safe(name)));
+    const twice = stems.find((stem, index) => stems.indexOf(stem) < index);
+    if (twice !== undefined) throw new MergeError('usage', `two columns would be named '${twice}'`);
     for (const column of fixed) this.add(column);
   }
 
@@ -61,6 +66,10 @@ export class Schema {
     return schema;
   }
 
+  private fold(name: string): string {
+    return this.naming.foldsCase ? name.toLowerCase() : name;
+  }
+
   private discover(name: string | null): void {
     this.discovered.push(name);
     if (name === null) {
@@ -73,11 +82,10 @@ export class Schema {
   }
 
   private add(column: Column): void {
-    const fold = (name: string) => (this.naming.foldsCase ? name.toLowerCase() : name);
     const stem = this.naming.safe(column.name);
     let name = stem;
-    for (let suffix = 0; this.taken.has(fold(name)); suffix++) name = `${stem}_${suffix}`;
-    this.taken.add(fold(name));
+    for (let suffix = 0; this.taken.has(this.fold(name)); suffix++) name = `${stem}_${suffix}`;
+    this.taken.add(this.fold(name));
     if (column.origin.kind === 'parameter')
       this.parameterColumns.set(column.origin.name, this.columns.length);
     this.columns.push({ ...column, name });

@@ -95,7 +95,7 @@ export function testExactlyOnce(freshTarget, { spellsNul = false, lines = 40_000
       'a.2': log(0, 700),
     });
     expect(await load('a.1', 'a.1.gz')).toEqual(SILENT);
-    expect(await load('a.2')).toEqual(SILENT);
+    expect((await load('a.2')).stderr).toMatch(/a.2:\d+: taken for an earlier copy/);
     await expectToHold('a.1');
   });
 
@@ -114,6 +114,13 @@ export function testExactlyOnce(freshTarget, { spellsNul = false, lines = 40_000
       await expectToHold('yesterday', 'web1/log', 'web2/log');
     },
   );
+
+  test('two logs of one source that part ways only near their ends', async () => {
+    const files = { 'a.1': log(0, 17) + log(20, 23), a: log(0, 17) + log(30, 34) };
+    const { load, expectToHold } = loadingInto(freshTarget(), files);
+    await load('a.1', 'a');
+    await expectToHold('a.1', 'a');
+  });
 
   test('a half-written line is right after the next load', async () => {
     const { load, expectToHold, path } = loadingInto(freshTarget(), {

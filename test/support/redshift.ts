@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
 const FORBIDDEN = [
-  /\bCOPY\b|ON CONFLICT|\bINDEX\b|advisory|SAVEPOINT|\bE'|\(\s*VALUES|TRUNCATE|RETURNING|FOR UPDATE|\bANY\s*\(/i,
+  /\bCOPY\b|ON CONFLICT|\bINDEX\b|advisory|SAVEPOINT|\bE'|\(\s*VALUES|TRUNCATE|RETURNING|FOR UPDATE|\bMODE\b|\bANY\s*\(/i,
   /ADD COLUMN IF|ADD COLUMN.*ADD COLUMN/is,
   // Redshift reads these as 256 bytes.
   /" (?:text|character varying|varchar)\b(?!\()/i,
