@@ -16,6 +16,10 @@ export const OPEN_BRACKET = 0x5b;
 export const BACKSLASH = 0x5c;
 export const CLOSE_BRACKET = 0x5d;
 
+// For looking at four bytes at once. The bundler inlines constants only from files without imports.
+export const EVERY_BYTE = 0x01010101;
+export const TOP_BITS = 0x80808080;
+
 /** Up to this length a loop copies faster than a call into the runtime. */
 const SHORT_COPY = 64;
 /** Bytes after a block's end, so that a word can be read at any position in it. */

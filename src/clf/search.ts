@@ -1,7 +1,4 @@
-import { BACKSLASH, type Block, LF, QUOTE, SPACE } from './bytes.js';
-
-const EVERY_BYTE = 0x01010101;
-const TOP_BITS = 0x80808080;
+import { BACKSLASH, type Block, EVERY_BYTE, LF, QUOTE, SPACE, TOP_BITS } from './bytes.js';
 
 /** The first position in `[start, end)` that holds the ASCII byte `a` or `b`, or else `end`. */
 export function findEither(block: Block, start: number, end: number, a: number, b: number): number {
