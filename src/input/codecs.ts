@@ -18,8 +18,8 @@ export function codecOf(head: Buffer): Codec | undefined {
   return (Object.keys(SIGNATURES) as Codec[]).find((codec) => SIGNATURES[codec].test(hex));
 }
 
-/** Compressed bytes. Those that can be read again do so in single bytes from `slowFrom` on. */
+/** Compressed bytes. Those that can be read again do so in small steps from `slowFrom` on. */
 export interface Compressed {
   readonly pieces: AsyncIterable<Uint8Array>;
-  readonly again?: (slowFrom: number) => AsyncIterable<Uint8Array>;
+  readonly again?: (slowFrom: number, step: number) => AsyncIterable<Uint8Array>;
 }

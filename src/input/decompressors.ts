@@ -7,9 +7,9 @@ import { type Descriptors, isOutOfDescriptors } from './descriptors.js';
 
 const MAX_CHILDREN = 128;
 /** So many archives get large buffers, which are faster; any further ones get small buffers. */
-const ROOMY_ARCHIVES = 16;
+const ROOMY_ARCHIVES = 12;
 export const SMALL_CHUNK = 32 * KiB;
-const LARGE_CHUNK = 256 * KiB;
+const LARGE_CHUNK = 512 * KiB;
 
 /** Decompresses the archives of one merge, within its limits on memory and processes. */
 export class Decompressors {

@@ -6,9 +6,6 @@ import { type Decompressors, SMALL_CHUNK } from './decompressors.js';
 import type { LogFile } from './log-file.js';
 import { unrotated } from './rotation.js';
 
-/** Logs shrink by more than this, so that one piece of an archive fills about one chunk. */
-const CHUNKS_PER_PIECE = 4;
-
 /** A log in a regular file, compressed or not. It is simply read again after the peek. */
 export class FileInput implements Input {
   readonly name: string;
@@ -31,7 +28,7 @@ export class FileInput implements Input {
 
   open(): ByteSource {
     const { chunkSize } = this.decompressors;
-    const source = this.start(chunkSize, chunkSize === SMALL_CHUNK ? 1 : 4 * chunkSize);
+    const source = this.start(chunkSize, chunkSize === SMALL_CHUNK ? 1 : 2 * chunkSize);
     return { read: (into, at, length) => source.read(into, at, length), close: () => this.close() };
   }
 
@@ -52,9 +49,13 @@ export class FileInput implements Input {
     this.position = 0;
     this.source = codec
       ? new ChunkSource((signal) => {
-          const pieces = (slowFrom: number) =>
-            this.pieces(chunkSize / CHUNKS_PER_PIECE, slowFrom, signal);
-          const compressed = { pieces: pieces(Infinity), again: pieces };
+          const size = chunkSize / 2;
+          const again = (slowFrom: number, step: number) =>
+            this.pieces(
+              (position) => (position < slowFrom ? Math.min(size, slowFrom - position) : step),
+              signal,
+            );
+          const compressed = { pieces: this.pieces(() => size, signal), again };
           return this.decompressors.decompress(codec, compressed, chunkSize, signal);
         }, readAhead)
       : { read: async (into, at, length) => this.read(into, at, length), close() {} };
@@ -68,13 +69,12 @@ export class FileInput implements Input {
   }
 
   private async *pieces(
-    size: number,
-    slowFrom: number,
+    sizeAt: (position: number) => number,
     signal: AbortSignal,
   ): AsyncGenerator<Buffer> {
     this.position = 0;
     while (!signal.aborted) {
-      const piece = Buffer.allocUnsafe(Math.max(1, Math.min(size, slowFrom - this.position)));
+      const piece = Buffer.allocUnsafe(sizeAt(this.position));
       const received = this.read(piece, 0, piece.length);
       if (received === 0) return;
       yield piece.subarray(0, received);

@@ -2,39 +2,42 @@ import { createGunzip, type Gunzip } from 'node:zlib';
 import { describeError, systemCode } from '../errors.js';
 import type { Compressed } from './codecs.js';
 
+const SALVAGE_STEPS = [512, 1];
+
 /** Every member of a gzip archive, inflated on the thread pool. Gives all it can before failing. */
 export async function* gunzip(
   { pieces, again }: Compressed,
   chunkSize: number,
 ): AsyncGenerator<Uint8Array> {
-  const inflater = createGunzip({ chunkSize });
   let given = 0;
-  try {
-    for await (const chunk of inflate(pieces, inflater)) {
-      given += chunk.length;
-      yield chunk;
+  async function* whatIsNew(chunks: AsyncIterable<Uint8Array>) {
+    let position = 0;
+    for await (const chunk of chunks) {
+      const fresh = chunk.subarray(given - position);
+      position += chunk.length;
+      given += fresh.length;
+      if (fresh.length > 0) yield fresh;
     }
+  }
+
+  let inflater = createGunzip({ chunkSize });
+  try {
+    yield* whatIsNew(inflate(pieces, inflater));
   } catch (error) {
     if (systemCode(error) === 'Z_BUF_ERROR') throw new Error('the gzip data is cut short');
     if (systemCode(error) !== 'Z_DATA_ERROR') throw error;
-    // Node discards what the failing call had inflated, so creep up to the damage a second time.
-    if (again) yield* salvage(again(inflater.bytesWritten), given);
-    throw new Error(`the gzip data is corrupt (${describeError(error)})`);
-  }
-}
-
-async function* salvage(
-  pieces: AsyncIterable<Uint8Array>,
-  given: number,
-): AsyncGenerator<Uint8Array> {
-  let toSkip = given;
-  try {
-    for await (const chunk of inflate(pieces, createGunzip())) {
-      if (chunk.length > toSkip) yield chunk.subarray(toSkip);
-      toSkip = Math.max(0, toSkip - chunk.length);
+    // Node discards what the failing call had inflated, so creep up to the damage in finer steps.
+    for (const step of SALVAGE_STEPS) {
+      if (!again) break;
+      const slowly = again(inflater.bytesWritten, step);
+      inflater = createGunzip({ chunkSize });
+      try {
+        yield* whatIsNew(inflate(slowly, inflater));
+      } catch {
+        // The same damage again.
+      }
     }
-  } catch {
-    // The same damage again, which the caller reports.
+    throw new Error(`the gzip data is corrupt (${describeError(error)})`);
   }
 }
 
