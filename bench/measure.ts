@@ -21,7 +21,7 @@ export function measure(command: string, cwd: string, variables: NodeJS.ProcessE
   const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, LC_ALL: 'C', ...variables };
   // Timed inside bash: forking from this process, with its large heap, takes tens of milliseconds.
   const timed = `start=$EPOCHREALTIME; (${command}) >&2 && echo $start $EPOCHREALTIME`;
-  const args = ['-f', '%U %S %M', '-o', report, 'bash', '-o', 'pipefail', '-c', timed];
+  const args = ['-f', '%U %S %M', '-o', report, 'bash', '--norc', '-o', 'pipefail', '-c', timed];
   const { status, stdout, stderr } = spawnSync(GNU_TIME, args, { cwd, env, maxBuffer: 2 ** 28 });
   if (status !== 0) throw new Error(`${command} failed: ${stderr.subarray(-500)}`);
   const [start, end] = String(stdout).split(' ').map(Number);

@@ -49,7 +49,7 @@ function memoryCases(args: string, maxMegabytes: number): Case[] {
   ].map((partial) => ({ ...partial, peers: [], maxMegabytes }));
 }
 
-const SAME_SIZE = '[ $(wc -c < $OUT) = $(cat *.log | wc -c) ]';
+export const SAME_SIZE = '[ $(wc -c < $OUT) = $(cat *.log | wc -c) ]';
 
 export const MERGE_CASES: Case[] = [
   {

@@ -25,8 +25,8 @@ const WORK = join(tmpdir(), `clfmerge-bench-${userInfo().uid}`);
 const VARIABLES = { ROOT: process.cwd(), OUT: join(WORK, 'output') };
 
 /** Contenders take turns, each until it has had this many runs or this much time. */
-const MAX_RUNS = 5;
-const ENOUGH_SECONDS = 2.5;
+const MAX_RUNS = 8;
+const ENOUGH_SECONDS = 5;
 
 if (!isInstalled(GNU_TIME)) throw new Error(`the benchmark needs GNU time as ${GNU_TIME}`);
 const wanted = new RegExp(process.argv[2] ?? '');
@@ -57,7 +57,7 @@ async function runCase(benchmark: Case): Promise<Outcome> {
   for (let round = 0; round < MAX_RUNS; round++) {
     for (const [index, contender] of contenders.entries()) {
       const spent = runs[index].reduce((sum, run) => sum + run.seconds, 0);
-      if (spent > ENOUGH_SECONDS * (index === 0 ? 2 : 1)) continue;
+      if (spent > ENOUGH_SECONDS) continue;
       if (isInstalled(contender.needs ?? 'node')) runs[index].push(runOnce(contender, folder));
     }
   }

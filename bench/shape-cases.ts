@@ -1,9 +1,8 @@
 import { type Case, CLFMERGE, clfmerge, type Peer, peer } from './case.js';
 import type { Shape } from './generate.js';
-import { PLAIN } from './merge-cases.js';
+import { PLAIN, SAME_SIZE } from './merge-cases.js';
 
 const SINCE = '2024-03-13T05:00:00Z';
-const SAME_SIZE = '[ $(wc -c < $OUT) = $(cat *.log | wc -c) ]';
 
 /** The fastest peer on most shapes, though it repairs nothing and is wrong across months. */
 const sortByText = (field = 4) =>

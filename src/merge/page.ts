@@ -2,7 +2,7 @@ import { allocateBlock, type Block, copyBytes, LF } from '../clf/bytes.js';
 
 const INITIAL_RUNS = 64;
 /** Three 64-bit and four 32-bit columns. */
-export const BYTES_PER_RUN = 40;
+const BYTES_PER_RUN = 40;
 
 /**
  * Lines, with an index of their runs. A run is neighbouring lines of one input that share a time.

@@ -66,27 +66,23 @@ export class RunSorter {
     // Runs that stay neighbours, as most of one input's do, are moved in one go.
     let stretchStart = 0;
     let stretchEnd = 0;
+    let stretchAt = 0;
     let next = first;
     for (; next < count; next++) {
       const run = order[next];
       const length = ends[run] - starts[run];
       if (used + length > size) break;
       if (starts[run] !== stretchEnd) {
-        bytes.copyWithin(filled + used - (stretchEnd - stretchStart), stretchStart, stretchEnd);
+        bytes.copyWithin(filled + stretchAt, stretchStart, stretchEnd);
         stretchStart = starts[run];
+        stretchAt = used;
       }
       stretchEnd = ends[run];
       page.addRunLike(gathered, run, used, used + length);
       used += length;
     }
-    const at = copyBytes(
-      gathered.block,
-      filled,
-      filled + used - (stretchEnd - stretchStart),
-      page.block,
-      0,
-    );
-    copyBytes(gathered.block, stretchStart, stretchEnd, page.block, at);
+    copyBytes(gathered.block, filled, filled + stretchAt, page.block, 0);
+    copyBytes(gathered.block, stretchStart, stretchEnd, page.block, stretchAt);
     return next;
   }
 

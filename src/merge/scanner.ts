@@ -9,7 +9,7 @@ import { Page } from './page.js';
 import type { InputStatistics, Observer } from './report.js';
 import type { ZoneHistory } from './zone-history.js';
 
-export const MAX_LINE_LENGTH = 16 * MiB;
+const MAX_LINE_LENGTH = 16 * MiB;
 const TOO_LONG = 'longer than 16 MiB';
 const EXCERPT_LENGTH = 200;
 /** Runs are not split between pages, so longer ones would leave large gaps in them. */

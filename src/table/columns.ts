@@ -1,7 +1,7 @@
 import { Field } from '../clf/fields.js';
 import { MergeError } from '../errors.js';
 
-export const VALUE_TYPES = ['string', 'boolean', 'int32', 'int64', 'float', 'double'] as const;
+const VALUE_TYPES = ['string', 'boolean', 'int32', 'int64', 'float', 'double'] as const;
 export type ColumnType = (typeof VALUE_TYPES)[number] | 'timestamp';
 
 /** Where a column's values come from. */
