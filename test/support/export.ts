@@ -42,13 +42,16 @@ export function orcTool(name, ...args) {
   return stdout;
 }
 
-/** The files that Spark would see. */
+/** The files that Spark would see. It stays out of the ledger's folder, whose locks come and go. */
 export function dataFiles(folder) {
   if (!existsSync(folder)) return [];
-  return readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => join(entry.parentPath, entry.name).slice(folder.length + 1))
-    .filter((path) => !path.startsWith('_'))
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith('_'))
+    .flatMap((entry) =>
+      entry.isDirectory()
+        ? dataFiles(join(folder, entry.name)).map((path) => join(entry.name, path))
+        : entry.name,
+    )
     .sort();
 }
 
