@@ -93,6 +93,10 @@ function describeNotice(notice: Notice, isFollowing: boolean): string {
       return `${notice.name}:${notice.line}: taken for an earlier copy of a longer log that is stored; if its lines from here on are new, load them with another --source`;
     case 'changed':
       return `${notice.name}:${notice.line}: ${notice.change}`;
+    case 'throttled':
+      return `${notice.name}: the server is throttling the load; waiting for as long as it does`;
+    case 'unfilled':
+      return `column ${notice.column} is null in every row; check its name and its type`;
     case 'crowded':
       return `more than 64 MiB of different lines are dated ${formatTime(notice.time)}; duplicates among the rest are kept`;
     case 'restated':

@@ -29,6 +29,8 @@ export type Notice =
   | { kind: 'truncated'; name: string }
   | { kind: 'unfinished' | 'shorter'; name: string; line: number }
   | { kind: 'changed'; name: string; line: number; change: string }
+  | { kind: 'throttled'; name: string }
+  | { kind: 'unfilled'; column: string }
   | { kind: 'crowded'; time: number }
   | { kind: 'restated'; zone: string }
   | { kind: 'late'; lines: number; name: string; line: number; windowNeeded: number };
