@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build, type Metafile } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -14,35 +15,48 @@ const common = {
 
 await build({
   ...common,
-  entryPoints: [
-    'src/index.ts',
-    'src/export.ts',
-    'src/cli/clfexport.ts',
-    'src/formats/orc/orc-thread.ts',
-  ],
+  entryPoints: ['src/index.ts', 'src/export.ts', 'src/formats/orc/orc-thread.ts'],
   format: 'esm',
   splitting: true,
   packages: 'external',
 });
 
-// clfmerge is one CommonJS file with its dependencies: Node starts that faster than a tree of modules.
-const { metafile } = await build({
+// The commands carry the packages that every run needs: a tree of modules starts slowly, and
+// opens more files at once than a low `ulimit -n` allows.
+const CARRIED = ['yargs', 'heap-js', 'split2'];
+const command = {
   ...common,
+  metafile: true,
+  external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).filter(
+    (name) => !CARRIED.includes(name),
+  ),
+  alias: { 'string-width': './scripts/ascii-width.ts' },
+  // yargs reads this as it loads, and touching process.stdout makes a pipe non-blocking.
+  define: { 'process.stdout.columns': 'undefined' },
+} as const;
+
+await build({
+  ...command,
+  entryPoints: ['src/cli/clfexport.ts'],
+  outdir: 'dist/cli',
+  format: 'esm',
+  splitting: true,
+  banner: {
+    js: `const require = process.getBuiltinModule('module').createRequire(import.meta.url);`,
+  },
+});
+
+// As CommonJS, where a lazy import becomes a lazy require, clfmerge never starts the ES module loader.
+const { metafile } = await build({
+  ...command,
   entryPoints: ['src/cli/clfmerge.ts'],
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
-  // A lazy import becomes a lazy require, which does not have to start the ES module loader.
   supported: { 'dynamic-import': false },
-  metafile: true,
-  alias: { 'string-width': './scripts/ascii-width.ts' },
   banner: {
     js: `'use strict';\nconst bundleUrl = require('node:url').pathToFileURL(__filename).href;`,
   },
-  define: {
-    'import.meta.url': 'bundleUrl',
-    // yargs reads this as it loads, and touching process.stdout makes a pipe non-blocking.
-    'process.stdout.columns': 'undefined',
-  },
+  define: { ...command.define, 'import.meta.url': 'bundleUrl' },
 });
 writeFileSync('dist/BUNDLED-LICENSES.txt', licensesOf(metafile));
 

@@ -1,8 +1,9 @@
 import { fstatSync } from 'node:fs';
+import { refuseIf } from './errors.js';
 import { identityOf } from './input/log-file.js';
 import type { OutputIdentity } from './input/open.js';
+import { isUrl } from './input/sources.js';
 import type { MergeJob } from './job.js';
-import { refuseIf } from './options.js';
 import { gzippedIfNamedSo } from './output/gzip-sink.js';
 import { pump } from './output/pump.js';
 import {
@@ -23,6 +24,7 @@ export class Destination {
   private sink: Sink | undefined;
 
   constructor(path: string | undefined, isFollowing: boolean | undefined) {
+    refuseIf(isUrl(path ?? ''), '-o takes a path, not a URL; clfexport --to loads a database');
     refuseIf(path === '', 'the name of the output is empty');
     refuseIf(
       /\.(?:zst|xz|bz2)$/.test(path ?? ''),
@@ -51,7 +53,7 @@ export class Destination {
       const sink = await gzippedIfNamedSo(path ?? '', this.sink);
       await pump(pieces, sink.write);
       if (this.sink instanceof WholeFile) {
-        job.throwIfIncomplete(
+        job.throwIfUnusable(
           `${path} was not written; redirect the output to keep what can be read`,
         );
       }

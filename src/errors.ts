@@ -12,8 +12,13 @@ export class MergeError extends Error {
     message: string,
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    // Messages repeat what was given, and that may be a URL in the wrong place.
+    super(message.replace(/(:\/\/[^:/\s]*:)\S*@/g, '$1***@'), options);
   }
+}
+
+export function refuseIf(condition: boolean | undefined, message: string): void {
+  if (condition) throw new MergeError('usage', message);
 }
 
 /** Says what was being done, such as "cannot write out.log", in front of the cause. */

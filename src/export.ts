@@ -2,7 +2,7 @@ import { PassThrough } from 'node:stream';
 import type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
 import { rowSettingsFor, schemaFrom } from './export/rows-from.js';
 import { SingleFile } from './export/single-file.js';
-import type { Source } from './input/open.js';
+import type { Source } from './input/sources.js';
 import { MergeJob } from './job.js';
 import type { InputStatistics } from './merge/report.js';
 import { refuseIf } from './options.js';

@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream';
 import split2 from 'split2';
 import { Destination } from './destination.js';
-import type { Source } from './input/open.js';
+import { pathFrom, type Sources } from './input/sources.js';
 import { MergeJob } from './job.js';
 import { piecesOf } from './merge/page.js';
 import type { InputStatistics } from './merge/report.js';
@@ -9,33 +9,30 @@ import type { MergeOptions } from './options.js';
 import { type MergeStream, streamThrough } from './streams.js';
 
 export { type ErrorCode, MergeError } from './errors.js';
-export type { Source } from './input/open.js';
+export type { Source, Sources } from './input/sources.js';
 export type { InputStatistics, Notice, Rejection } from './merge/report.js';
 export type { InputOptions, MergeOptions } from './options.js';
 export type { MergeStream } from './streams.js';
 
 /** The merged log as bytes, exactly as the command writes it. */
-export function merge(sources: readonly Source[], options: MergeOptions = {}): MergeStream<Buffer> {
+export function merge(sources: Sources, options: MergeOptions = {}): MergeStream<Buffer> {
   const job = new MergeJob(sources, options);
   return streamThrough(new PassThrough(), job, piecesOf(job.batches()));
 }
 
 /** The merged log as lines of text, without their endings. Bytes that are not UTF-8 become U+FFFD. */
-export function mergeLines(
-  sources: readonly Source[],
-  options: MergeOptions = {},
-): MergeStream<string> {
+export function mergeLines(sources: Sources, options: MergeOptions = {}): MergeStream<string> {
   const job = new MergeJob(sources, options);
   return streamThrough(split2('\n'), job, piecesOf(job.batches()));
 }
 
 /** Merges into a file that appears whole or not at all, and is gzipped if its name ends in `.gz`. */
 export async function mergeToFile(
-  sources: readonly Source[],
-  path: string,
+  sources: Sources,
+  path: string | URL,
   options: MergeOptions = {},
 ): Promise<readonly InputStatistics[]> {
-  const destination = new Destination(path, options.follow);
+  const destination = new Destination(pathFrom(path), options?.follow);
   const job = new MergeJob(sources, options, { output: destination.identity });
   await destination.write(piecesOf(job.batches()), job).finally(job.close);
   job.throwIfIncomplete();

@@ -1,11 +1,13 @@
 import type { Zone } from './clf/zone.js';
 import { MergeError } from './errors.js';
 import { FileInput } from './input/file-input.js';
-import { OpenInputs, type OutputIdentity, type Source } from './input/open.js';
+import type { FilePath } from './input/file-path.js';
+import { OpenInputs, type OutputIdentity } from './input/open.js';
+import { listSources, type Sources } from './input/sources.js';
 import { Engine } from './merge/engine.js';
 import type { Tap } from './merge/input.js';
 import type { Batch } from './merge/page.js';
-import type { InputStatistics, Observer } from './merge/report.js';
+import { type InputStatistics, isMostlyRejected, type Observer } from './merge/report.js';
 import { type MergeOptions, settingsFrom } from './options.js';
 import { ScratchFile } from './output/scratch-file.js';
 import { TEMPORARY_NAME } from './output/temporary.js';
@@ -14,6 +16,8 @@ import { TEMPORARY_NAME } from './output/temporary.js';
 export interface Consumer {
   readonly output?: OutputIdentity;
   readonly tap?: Tap;
+  /** Whether it takes a log, rather than rows. An empty log is a result, if it replaces nothing. */
+  readonly takesLog?: boolean;
   readonly usesStdout: boolean;
   consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void>;
   /** Removes unfinished files, as the process is about to end. */
@@ -28,13 +32,13 @@ export class MergeJob {
 
   /** Checks the options and opens every input. */
   constructor(
-    sources: Iterable<Source>,
+    sources: Sources | FilePath[],
     private readonly options: MergeOptions,
     { output, tap }: Pick<Consumer, 'output' | 'tap'> = {},
   ) {
     const settings = settingsFrom(options);
     const { recursive } = options;
-    this.opened = new OpenInputs(sources, {
+    this.opened = new OpenInputs(listSources(sources), {
       ...settings,
       recursive,
       output,
@@ -90,6 +94,15 @@ export class MergeJob {
     );
     if (failures.length > 0)
       throw new MergeError('input', [...failures, ...consequences].join('\n'));
+  }
+
+  /** Also fails if all that there was to read is in a format that we cannot. */
+  throwIfUnusable(...consequences: string[]): void {
+    this.throwIfIncomplete(...consequences);
+    const unreadable = this.statistics.find(isMostlyRejected);
+    if (!unreadable || this.statistics.some(({ records }) => records > 0)) return;
+    const cause = `no input has a record, and ${unreadable.name} is not in a format that can be read`;
+    throw new MergeError('input', [cause, ...consequences].join('\n'));
   }
 
   /** Lets a merge of live logs write out what it holds, and end. */

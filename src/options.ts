@@ -1,8 +1,11 @@
 import { type Moment, parseMoment } from './clf/moment.js';
-import { parseZone, type Zone } from './clf/zone.js';
-import { MergeError } from './errors.js';
+import { fixedZone, MAX_OFFSET, parseZone, type Zone } from './clf/zone.js';
+import { refuseIf } from './errors.js';
 import type { EngineSettings } from './merge/engine.js';
+import { refuseIfBackwards } from './merge/range.js';
 import type { Observer } from './merge/report.js';
+
+export { refuseIf };
 
 /** How logs are found, read and ordered: what `clfmerge` and `clfexport` have in common. */
 export interface InputOptions extends Observer {
@@ -12,10 +15,10 @@ export interface InputOptions extends Observer {
   exact?: boolean;
   /** Drops the overlap between copies of a log. */
   dedupe?: boolean;
-  /** The first instant to keep: a date, a timestamp, or an age such as `2h`. */
-  since?: string | Date;
+  /** The first instant to keep: a date, epoch milliseconds, a timestamp, or an age such as `2h`. */
+  since?: string | number | Date;
   /** The first instant to leave out. */
-  until?: string | Date;
+  until?: string | number | Date;
   /** The zone of timestamps that have none: `UTC`, `+0200` or `Europe/Berlin`. */
   assumeZone?: string;
   /** Reads the files in directories. */
@@ -36,9 +39,16 @@ export interface MergeOptions extends InputOptions {
 }
 
 const DEFAULT_DELAY_SECONDS = 2;
+/** As milliseconds a smaller number lies before 1974, so it must be meant as seconds. */
+const LEAST_MILLISECONDS = 1e11;
+const FURTHEST_ZONES = [-MAX_OFFSET, MAX_OFFSET].map(fixedZone);
 
 /** Checks the options, and reads those that are text. */
 export function settingsFrom(options: MergeOptions): EngineSettings & { followDelay?: number } {
+  refuseIf(typeof options !== 'object' || options === null, 'the options must be an object');
+  for (const name of ['onReject', 'onNotice'] as const)
+    refuseIf(options[name] && typeof options[name] !== 'function', `${name} must be a function`);
+  refuseIf(options.signal && !options.signal.throwIfAborted, 'signal must be an AbortSignal');
   const { bufferSize, zone, follow, delay = DEFAULT_DELAY_SECONDS } = options;
   refuseIf(
     bufferSize !== undefined && !(Number.isInteger(bufferSize) && bufferSize >= 0),
@@ -53,34 +63,36 @@ export function settingsFrom(options: MergeOptions): EngineSettings & { followDe
     '--exact needs the input to end, so it cannot go with --follow',
   );
   const now = Date.now();
+  const bounds = { since: momentFrom(options.since, now), until: momentFrom(options.until, now) };
+  refuseIfBackwards(bounds, FURTHEST_ZONES);
   return {
+    ...bounds,
     bufferSize,
     domains: options.domains,
     dedupe: options.dedupe,
     zone: zone === 'keep' ? zone : zoneFrom(zone),
     assumeZone: zoneFrom(options.assumeZone),
-    since: momentFrom(options.since, now),
-    until: momentFrom(options.until, now),
     followDelay: follow ? 1000 * delay : undefined,
     onReject: options.onReject,
     onNotice: options.onNotice,
   };
 }
 
-export function refuseIf(condition: boolean | undefined, message: string): void {
-  if (condition) throw new MergeError('usage', message);
-}
-
 function zoneFrom(text: string | undefined): Zone | undefined {
   if (text === undefined) return undefined;
-  const zone = parseZone(text);
+  const zone = parseZone(String(text));
   refuseIf(!zone, `'${text}' is not a zone such as UTC, +0200 or Europe/Berlin`);
   return zone;
 }
 
-function momentFrom(given: string | Date | undefined, now: number): Moment | undefined {
+function momentFrom(given: InputOptions['since'], now: number): Moment | undefined {
   if (given === undefined) return undefined;
-  const moment = parseMoment(given instanceof Date ? String(given.toJSON()) : given, now);
-  refuseIf(!moment, `'${given}' is not a time such as 2024-03-10, 2024-03-10T10:00Z or 2h`);
+  refuseIf(
+    typeof given === 'number' && given > 0 && given < LEAST_MILLISECONDS,
+    `a time that is a number counts milliseconds, and ${given} looks like seconds`,
+  );
+  const instant = typeof given === 'number' || given instanceof Date ? Number(given) : Number.NaN;
+  const moment = Number.isNaN(instant) ? parseMoment(String(given), now) : () => instant;
+  refuseIf(!moment, `'${given}' is not a time such as 2024-03-10, 2024-03-10T10:00Z, today or 2h`);
   return moment;
 }

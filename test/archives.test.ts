@@ -89,6 +89,30 @@ describe('damaged gzip', () => {
   });
 });
 
+describe.skipIf(!has('bash', 'tar', 'zip', 'zstd', 'xz'))('an archive of files', () => {
+  test.each([
+    ['tar cf x a b', 'tar -xf'],
+    ['tar czf x a b', 'tar -xf'],
+    ['tar --zstd -cf x a b', 'tar -xf'],
+    ['tar --format=v7 -cf x a b', 'tar -xf'],
+    ['tar --format=pax -cf x a b', 'tar -xf'],
+    ['zip -q0 - a b > x', 'unzip'],
+    ['zip -q - a b > x', 'unzip'],
+    ['xz --format=lzma < a > x', 'xz -d'],
+    ['zstd --format=lz4 < a > x', 'lz4 -d'],
+    ['gzip < a | gzip > x', 'gzip -d'],
+  ])('made by %s is named, and other files are merged', (pack, unpack) => {
+    const cwd = folderWith({ a: even, b: odd, c: record(0) });
+    for (const merge of ['clfmerge -q x c', 'cat x | clfmerge -q - c']) {
+      expect(shell(`${pack}; ${merge}`, cwd)).toEqual({
+        status: 2,
+        stdout: record(0),
+        stderr: expect.stringMatching(`^clfmerge: [x-]: it is .*${unpack}\n$`),
+      });
+    }
+  });
+});
+
 test('a host that starts like bzip2 is text', () => {
   expect(mergeFiles({ a: `BZh9${record(0)}` })).toEqual(ok(`BZh9${record(0)}`));
 });

@@ -18,10 +18,17 @@ test.each([
   ['no final newline', clean.trimEnd()],
   ['a byte-order mark', `\xef\xbb\xbf${clean}`],
   ['byte-order marks of joined files', clean.replace(/^1/gm, '\xef\xbb\xbf1')],
-  ['NULs before lines and at the end', `${clean.replace(/^1/gm, `${'\0'.repeat(5000)}1`)}\0\0`],
   ['blank lines', `\n \t\n${clean}\r\n\n`],
 ])('%s: the clean file’s result', async (_, text) => {
   expect(mergeFiles({ a: text })).toEqual(ok(clean));
+  expect((await runEngine([text], { blockSize: 1 })).output).toBe(clean);
+});
+
+const PADDED = 'clfmerge: a:1: NUL bytes before the line were dropped\n';
+
+test('NULs before lines and at the end are dropped, with one notice', async () => {
+  const text = `${clean.replace(/^1/gm, `${'\0'.repeat(5000)}1`)}\0\0`;
+  expect(mergeFiles({ a: text })).toEqual({ ...ok(clean), stderr: PADDED });
   expect((await runEngine([text], { blockSize: 1 })).output).toBe(clean);
 });
 
@@ -29,7 +36,7 @@ test('gigabytes of NULs before a line are dropped', () => {
   const cwd = folderWith({ a: '' });
   truncateSync(join(cwd, 'a'), 2 ** 31 + 5);
   appendFileSync(join(cwd, 'a'), clean);
-  expect(clfmerge(['a'], { cwd })).toEqual(ok(clean));
+  expect(clfmerge(['a'], { cwd })).toEqual({ ...ok(clean), stderr: PADDED });
 });
 
 test.each([
@@ -63,7 +70,8 @@ describe('a long line', () => {
 });
 
 describe('a rejected line', () => {
-  const junk = { a: ['first\n', record(0), ...times(149, (i) => `junk ${i}\n`)] };
+  const good = times(150, record);
+  const junk = { a: ['first\n', ...good, ...times(149, (i) => `junk ${i}\n`)] };
 
   test('goes to stderr as it is', () => {
     expect(mergeFiles({ a: ['\x1b[2J\xff\n', record(0)] })).toEqual({
@@ -90,10 +98,10 @@ describe('a rejected line', () => {
   test('is always shown under -v, before a summary', () => {
     const { stderr } = mergeFiles(junk, '-v');
     expect(stderr.match(/no timestamp/g)).toHaveLength(150);
-    expect(stderr).toMatch(/1 line merged.* 150 rejected/);
+    expect(stderr).toMatch(/150 lines merged.* 150 rejected/);
   });
 
   test('is never shown under -q', () => {
-    expect(mergeFiles(junk, '-q')).toEqual(ok(record(0)));
+    expect(mergeFiles(junk, '-q')).toEqual(ok(good.join('')));
   });
 });

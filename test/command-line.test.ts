@@ -76,7 +76,7 @@ describe('exit 0', () => {
     const result = clfmerge(['.', 'a'], { cwd: folderWith({ a: record(0) }) });
     expect(result).toEqual({
       ...ok(record(0)),
-      stderr: 'clfmerge: .: skipped: it is a directory\n',
+      stderr: 'clfmerge: .: skipped: it is a directory; -r reads the files in it\n',
     });
   });
 

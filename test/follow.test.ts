@@ -7,10 +7,10 @@ import {
   existsSync,
   renameSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { CLFMERGE, clfmerge, folderWith, freePort, has, start, until } from './support/commands.js';
@@ -36,8 +36,8 @@ function follow(files, ...args) {
 test('merges what is there, then live lines in order, past a quiet file', async () => {
   const live = follow({ 'old.gz': gzipSync(record(0)), a: record(2), b: record(1), quiet: '' });
   await live.shows(records(0, 1, 2));
-  live.append('a', record(4));
-  await sleep(80);
+  live.append('a', `${record(4)}junk\n`);
+  await until(() => live.stderr);
   live.append('b', record(3));
   await live.shows(records(0, 1, 2, 3, 4));
 });
@@ -60,12 +60,13 @@ test('after a rename, both the old file and the new one are read', async () => {
   const live = follow({ log: record(1), 'log.1': record(0) });
   await live.shows(records(0, 1));
   renameSync(live.path('log'), live.path('log.1'));
-  await sleep(120);
-  writeFileSync(live.path('log'), record(2));
+  live.append('log.1', record(2));
   await live.shows(records(0, 1, 2));
-  live.append('log.1', record(3));
-  live.append('log', record(4));
-  await live.shows(records(0, 1, 2, 3, 4));
+  writeFileSync(live.path('log'), record(3));
+  await live.shows(records(0, 1, 2, 3));
+  live.append('log.1', record(4));
+  live.append('log', record(5));
+  await live.shows(records(0, 1, 2, 3, 4, 5));
 });
 
 test('copytruncate loses nothing that reached the copy, and repeats nothing', async () => {
@@ -73,7 +74,7 @@ test('copytruncate loses nothing that reached the copy, and repeats nothing', as
   await live.shows(records(0, 1));
   live.child.kill('SIGSTOP');
   copyFileSync(live.path('log'), live.path('log-backup'));
-  await sleep(20);
+  utimesSync(live.path('log-backup'), 1, 1);
   live.append('log', record(2));
   renameSync(live.path('log.1'), live.path('log.2'));
   copyFileSync(live.path('log'), live.path('log.1'));
@@ -143,7 +144,8 @@ describe.skipIf(!has('nginx', 'logrotate'))('on a real nginx under load', () => 
       while (isRotating && sent < 50_000) await request(sent++);
     });
     for (let rotation = 0; rotation < 5; rotation++) {
-      await sleep(500);
+      const before = linesOf(live.stdout).length;
+      await until(() => linesOf(live.stdout).length > before + 300);
       await once(spawn('logrotate', ['-f', '-s', 'state', 'rotate.conf'], { cwd }), 'exit');
     }
     isRotating = false;

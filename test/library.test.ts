@@ -1,8 +1,10 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { PassThrough, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { MergeError, merge, mergeLines, mergeToFile } from '../src/index.js';
@@ -19,6 +21,51 @@ test('paths, Node streams, web streams and generators merge together', async () 
   const web = new Blob([record(2)]).stream();
   const merged = merge([generated(), web, Readable.from([gzipSync(record(1))]), pathOf(record(0))]);
   expect(await text(merged)).toBe(times(4, record).join(''));
+});
+
+describe('a source may be', () => {
+  const lines = times(3, record);
+  const all = lines.join('');
+  const bare = lines.map((line) => line.trimEnd());
+
+  test.each([
+    ['one path', () => pathOf(all)],
+    ['a set of paths', () => new Set([pathOf(all)])],
+    ['a file: URL', () => pathToFileURL(pathOf(all))],
+    ['a file: URL as text', () => [pathToFileURL(pathOf(all)).href]],
+    ['bytes', () => Buffer.from(all)],
+    ['one stream', () => Readable.from([all])],
+    ['text in pieces', () => [Readable.from(all.match(/.{1,50}/gs))]],
+    ['lines', () => [Readable.from(bare)]],
+    ['one line', () => [Readable.from(bare.slice(0, 1)), Readable.from(bare.slice(1))]],
+    ['lines of readline', () => [createInterface(Readable.from([all]))[Symbol.asyncIterator]()]],
+    ['the lines of another merge', () => [mergeLines(pathOf(all))]],
+  ])('%s', async (_, sources) => expect(await text(merge(sources()))).toBe(all));
+});
+
+test.each([
+  () => merge(),
+  () => merge([7]),
+  () => merge([['a.log']]),
+  () => merge([new URL('https://user:secret@example.com/a.log')]),
+  () => merge([], null),
+  () => merge([], { since: {} }),
+  () => merge([], { since: START }),
+  () => merge([], { zone: 2 }),
+  () => merge([], { onReject: true }),
+  () => merge([], { signal: new AbortController() }),
+  () => merge([Readable.from([{ status: 200 }])]).toArray(),
+  () => mergeToFile([]),
+])('%s is a usage error', async (call) => {
+  await expect((async () => call())()).rejects.toMatchObject({
+    code: 'usage',
+    message: expect.not.stringContaining('secret'),
+  });
+});
+
+test('a time may be epoch milliseconds', async () => {
+  const range = { since: (START + 1) * 1000, until: Date.now() };
+  expect(await text(merge(pathOf(times(2, record)), range))).toBe(record(1));
 });
 
 test('chunks stay as they were given', async () => {
@@ -39,7 +86,9 @@ test('lines, options, rejections and statistics', async () => {
 
 test('an unread stream stops reading', async () => {
   const merged = merge([pathOf(big.repeat(3))], { bufferSize: 0 });
-  await sleep(500);
+  await until(() => merged.readableLength > 0);
+  // Each turn of the event loop would be time enough for a megabyte.
+  for (let turn = 0; turn < 2000; turn++) await nextTurn();
   expect(merged.statistics[0].records).toBeLessThan(200_000);
   merged.destroy();
 });

@@ -99,26 +99,26 @@ test('-v ends with a table by file and a plot', () => {
 });
 
 describe.skipIf(!has('script', 'bash'))('the progress bar', () => {
+  const waitFor = (text, file) => `until grep -qs ${text} ${file}; do sleep 0.05; done`;
   const onTerminal = (command) =>
     shell(
-      `script -qec '${command.replace('CLFMERGE', `"${process.execPath}" "${CLFMERGE}"`)}' /dev/null`,
-      folderWith({ a: big, b: record(0) }),
+      `script -qfec '${command.replaceAll('CLFMERGE', `"${process.execPath}" "${CLFMERGE}"`)}' screen`,
+      folderWith({ a: big.repeat(4), b: record(0) }),
     ).stdout;
 
   test('shows rate and time left after a second, and clears itself', () => {
-    const screen = onTerminal('CLFMERGE -b1 a | (sleep 1.8; cat > out)');
+    const screen = onTerminal(`CLFMERGE -b0 a | (${waitFor('left', 'screen')}; cat > out)`);
     expect(screen).toMatch(/\[#+-+\] \d+% [\d.]+k lines, [\d.]+k\/s, \d+:\d\d left/);
     expect(screen.endsWith('\r\x1b[K')).toBe(true);
   });
 
   test('stays away from a terminal that shows the log, from a file, and under -q', () => {
-    const slowly = '(sleep 1.5; cat b) | CLFMERGE -';
+    // These wait until a fourth command, which starts last, has shown its bar on another terminal.
+    const slowly = `(${waitFor('lines,', 'other')}; cat b) | CLFMERGE -`;
+    const fourth = `script -qfec "${slowly} >out3" other >/dev/null </dev/null`;
     expect(
       onTerminal(
-        `${slowly} & ${slowly} -q >out & ${slowly} >out2 2>err; wait; cat err`.replaceAll(
-          'CLFMERGE',
-          `"${process.execPath}" "${CLFMERGE}"`,
-        ),
+        `${slowly} & ${slowly} -q >out & ${slowly} >out2 2>err & ${fourth}; wait; cat err`,
       ),
     ).toBe(record(0).replace('\n', '\r\n'));
   });

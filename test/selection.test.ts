@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import {
@@ -35,6 +35,32 @@ describe('finding files', () => {
     expect(clfmerge(['--files-from', 'nowhere']).status).toBe(2);
   });
 
+  describe.skipIf(process.platform !== 'linux' || !has('bash', 'find'))(
+    'a name that is not UTF-8',
+    () => {
+      function folder() {
+        const cwd = folderWith({ 'logs/a': record(0) });
+        for (const [second, name] of [
+          [1, 'caf\xe8'],
+          [2, 'caf\xe9'],
+        ])
+          writeFileSync(Buffer.from(`${cwd}/logs/${name}`, 'latin1'), record(second));
+        return cwd;
+      }
+
+      test.each([
+        'clfmerge -r logs',
+        'clfmerge logs/*',
+        'find logs -type f | clfmerge --files-from -',
+        'find logs -type f -print0 | clfmerge -0 --files-from -',
+      ])('is read by %s', (script) => expect(shell(script, folder())).toEqual(ok(all)));
+
+      test('is refused for the output, rather than changed', () => {
+        expect(shell(String.raw`clfmerge -o $'caf\xe9' logs/a`, folder()).status).toBe(1);
+      });
+    },
+  );
+
   test('-r reads each file once, through links and loops', () => {
     const cwd = folderWith({ ...tree, 'logs/.clfmerge-left.tmp': record(0) });
     symlinkSync('..', join(cwd, 'logs/old/up'));
@@ -53,6 +79,7 @@ describe('--since and --until', () => {
     ['2024-03-10 13:00-01:00', 4],
     ['2024-03-10T13:00', 1],
     ['2024-03-11', 12],
+    [`@${START + 7200}`, 2],
     ['11/Mar/2024', 12],
     ['10/Mar/2024:13:00:00 +0000', 3],
     ['[10/Mar/2024:13:00:00 +0000]', 3],
@@ -67,9 +94,57 @@ describe('--since and --until', () => {
     expect(mergeFiles({ lines }, '--since', '7d', '--until', '2h')).toEqual(ok(lines[1]));
   });
 
-  test.each(['yesterday', '2024-02-30', '10/03/2024', '5'])('%s is refused', (time) => {
-    expect(mergeFiles({ hours }, '--since', time).status).toBe(1);
+  test('now, today, yesterday and a bare clock', () => {
+    // A zone in which it is about noon, so that the day cannot change under the test.
+    const now = Math.floor(Date.now() / 1000);
+    const hoursEast = 12 - Math.floor((now % 86_400) / 3600);
+    const zone = `${hoursEast < 0 ? '-' : '+'}${String(Math.abs(hoursEast)).padStart(2, '0')}00`;
+    const lines = [-40, -24, -3, -1, 2].map((hour) => record(now - START + hour * 3600, '/', zone));
+    const select = (...args) => mergeFiles({ lines }, ...args).stdout;
+    expect(select('--since', 'yesterday', '--until', 'today')).toBe(lines[1]);
+    expect(select('--since', 'today', '--until', '10:30')).toBe(lines[2]);
+    expect(select('--since', '1h30m', '--until', 'now')).toBe(lines[3]);
   });
+
+  describe('a time without a zone is read on the clock of the output', () => {
+    const log = (zone) => times(180, (minute) => record(minute * 60, `/${zone}`, zone));
+    const range = ['--since', '2024-03-10 11:03', '--until', '2024-03-10 11:04'];
+    const clocksOf = ({ stdout }) => stdout.match(/(?<=2024:)\d+:\d+/g);
+    const [berlin, utc] = [log('+0100'), log('+0000')];
+
+    test.each([[{ berlin, utc }], [{ utc, berlin }]])('in either order of the files', (files) => {
+      expect(clocksOf(mergeFiles(files, ...range))).toEqual(['11:03', '11:03']);
+      expect(clocksOf(mergeFiles(files, ...range, '--zone', '-0100'))).toEqual(['11:03', '11:03']);
+    });
+
+    test('after a change to summer time', () => {
+      const lines = [record(-9e5, '/', '+0000'), ...berlin];
+      expect(clocksOf(mergeFiles({ lines }, ...range))).toEqual(['11:03']);
+    });
+
+    test('unless --assume-zone says otherwise', () => {
+      expect(clocksOf(mergeFiles({ berlin }, ...range, '--assume-zone', 'UTC'))).toEqual(['12:03']);
+    });
+  });
+
+  test.each([
+    ['1h', '2h'],
+    ['2024-03-11', '2024-03-10'],
+    ['2024-03-10T13:00', '2024-03-10T10:30Z'],
+  ])('--since %s is later than --until %s', (since, until) => {
+    expect(mergeFiles({ hours }, '--since', since, '--until', until)).toEqual({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('later than --until'),
+    });
+  });
+
+  test.each(['tomorrow', '25:00', '1h30', '2024-02-30', '10/03/2024', '5'])(
+    '%s is refused',
+    (time) => {
+      expect(mergeFiles({ hours }, '--since', time).status).toBe(1);
+    },
+  );
 
   test('the result is the full merge filtered, even with lines later than the window', () => {
     const a = times(80_000, (i) => record((i * 7919) % 80_000));

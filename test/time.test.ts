@@ -89,6 +89,11 @@ describe('a stamp without a zone', () => {
     expect(mergeFiles({ bare, zoned }).stdout).toBe(zoned[0] + bare + zoned[1]);
   });
 
+  test('gets a notice if the inputs offer several', () => {
+    expect(mergeFiles({ bare, zoned }).stderr).toBe('');
+    expect(mergeFiles({ bare, zoned, utc: record(0) }).stderr).toMatch(/bare: .*no zone.*\+0200/);
+  });
+
   test('or in that of --assume-zone', () => {
     const { stdout } = mergeFiles({ bare, zoned }, '--assume-zone', '+0300', '--zone', 'keep');
     expect(stdout).toBe(bare + zoned.join(''));

@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { Engine } from '../src/merge/engine.js';
+import { bytesOf } from '../src/merge/page.js';
 import { CLFMERGE, folderWith, mergeFiles, start } from './support/commands.js';
-import { runEngine } from './support/engine.js';
-import { record, sortedByTime, times } from './support/logs.js';
+import { inputOf, runEngine } from './support/engine.js';
+import { linesOf, record, sortedByTime, times } from './support/logs.js';
 
 const YEARS = 20 * 365 * 86_400;
 
@@ -12,6 +13,8 @@ function withLateLine(length, lateBy) {
   lines.splice(500 + lateBy, 0, record(4, '/late'));
   return lines;
 }
+
+const haveSameLines = (text, lines) => linesOf(text).sort().join('') === lines.toSorted().join('');
 
 describe('the default window', () => {
   test('repairs a request logged 591 s late at 100 requests a second', () => {
@@ -39,8 +42,21 @@ describe('the default window', () => {
 
   test('opens a file only when its time has come', async () => {
     const days = times(30, (day) => times(2000, (i) => record(day * 86_400 + i)));
-    const { output } = await runEngine(days.toReversed(), { bufferSize: 1 });
-    expect(output === days.flat().join('')).toBe(true);
+    const open = new Set();
+    let mostOpen = 0;
+    const inputs = days.toReversed().map((lines, index) => {
+      const input = inputOf(`${index}`, lines.join(''));
+      const watched = () => {
+        mostOpen = Math.max(mostOpen, open.add(input).size);
+        return { ...input.open(), close: () => open.delete(input) };
+      };
+      return { ...input, open: watched };
+    });
+    const pieces = [];
+    for await (const batch of new Engine(inputs, {}).batches())
+      pieces.push(Buffer.concat(batch.map(bytesOf)));
+    expect(pieces.join('') === days.flat().join('')).toBe(true);
+    expect(mostOpen).toBeLessThanOrEqual(2);
   });
 });
 
@@ -69,8 +85,10 @@ describe('-b', () => {
   test('too small: the line is written, and one message says what to pass', () => {
     const lines = withLateLine(60_000, 30_000);
     const { status, stdout, stderr } = mergeFiles({ a: lines }, '-b', '100');
-    expect([status, stdout.length]).toEqual([0, lines.join('').length]);
-    expect(stderr).toMatch(/^clfmerge: 1 line too late [^\n]* a:30501; [^\n]*-b \d+[^\n]*\n$/);
+    expect([status, haveSameLines(stdout, lines)]).toEqual([0, true]);
+    expect(stderr).toMatch(
+      /^clfmerge: warning: 1 line too late [^\n]* a:30501; [^\n]*-b \d+[^\n]*\n$/,
+    );
     const cured = mergeFiles({ a: lines }, '-b', /-b (\d+)/.exec(stderr)[1]);
     expect(cured.stdout === sortedByTime(lines).join('')).toBe(true);
   });
@@ -84,7 +102,9 @@ describe('a stray far-future line', () => {
     const b = steady('b');
     const { stdout, stderr } = mergeFiles({ a, b }, '-b', '10');
     expect(stdout === sortedByTime([...a, ...b]).join('')).toBe(true);
-    expect(stderr).toMatch(new RegExp(`^clfmerge: a:${index + 1}: stray .*Webalizer.*\n$`));
+    expect(stderr).toMatch(
+      new RegExp(`^clfmerge: a:${index + 1}: stray .*\nclfmerge: warning: a:${index + 1}: .*\n$`),
+    );
   });
 
   test.each([
@@ -101,7 +121,7 @@ describe('a stray far-future line', () => {
     const stray = record(YEARS, '/'.padEnd(20_000, 'x'));
     const lines = steady('a').flatMap((line, i) => (i % 50 ? line : [stray, line]));
     const { output } = await runEngine([lines, steady('b')], { bufferSize: 10 });
-    expect(output.length).toBe([...lines, ...steady('b')].join('').length);
+    expect(haveSameLines(output, [...lines, ...steady('b')])).toBe(true);
   });
 
   test('is not suspected in a gap, or before one line from 1970', async () => {
@@ -113,8 +133,10 @@ describe('a stray far-future line', () => {
 test('a quiet pipe is waited for', async () => {
   const cwd = folderWith({ a: [record(1), record(3)] });
   const running = start(CLFMERGE, ['-b', '0', 'a', '-'], { cwd });
-  running.child.stdin.write(record(0));
-  await sleep(400);
+  // More than a pipe holds, so that the command has caught up with it when this returns.
+  await new Promise((written) =>
+    running.child.stdin.write(record(0) + '\n'.repeat(2 ** 20), written),
+  );
   running.child.stdin.end(record(2));
   await running.exited;
   expect(running.stdout).toBe(times(4, record).join(''));

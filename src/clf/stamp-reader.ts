@@ -15,6 +15,7 @@ import { offsetOfClock, type Zone } from './zone.js';
 
 const MAX_STAMP_LENGTH = 64;
 const NO_TIMESTAMP = 'no timestamp';
+export const ERROR_LOG_LINE = 'error log line';
 const APACHE_ERROR = /^\[[A-Z][a-z]{2} [A-Z][a-z]{2} [ \d]\d \d\d:\d\d:\d\d[.\d]* \d{4}\]/;
 const NGINX_ERROR = /^\d{4}\/\d\d\/\d\d \d\d:\d\d:\d\d \[[a-z]+\]/;
 const NGINX_ERROR_LEVEL_AT = 'yyyy/mm/dd hh:mm:ss '.length;
@@ -59,7 +60,7 @@ export class StampReader {
         if (problem === undefined) return true;
         if (this.cause === NO_TIMESTAMP) this.cause = problem;
       } else if (isErrorLogLine(bytes, start, at, end)) {
-        this.cause = 'error log line';
+        this.cause = ERROR_LOG_LINE;
         break;
       }
     }

@@ -6,7 +6,7 @@ export interface Zone {
   offsetAt(instant: number): number;
 }
 
-const MAX_OFFSET = 14 * 60;
+export const MAX_OFFSET = 14 * 60;
 const USUAL_LATENESS = 15 * MINUTE;
 
 export function fixedZone(offset: number): Zone {

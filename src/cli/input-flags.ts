@@ -33,10 +33,12 @@ export const INPUT_FLAGS = {
   },
   since: {
     value: 'TIME',
-    summary: 'keep lines from this time on: 2024-03-10, 2024-03-10T10:00Z, a log timestamp, 2h, 7d',
+    summary: 'keep lines from this time on: 2024-03-10, 2024-03-10T10:00Z, yesterday, 14:05, 7d',
     detail:
-      'An age counts back from now, in s, m, h, d or w. A time without a zone is read like a ' +
-      'timestamp without one, so name the zone with --assume-zone where it has summer time.',
+      'TIME may also be now, today, a timestamp from a log, or @ and epoch seconds. An age such ' +
+      'as 1h30m counts back from now, in s, m, h, d or w. A time without a zone is read in ' +
+      '--assume-zone, or else in the zone that clfmerge writes: that of --zone, that of the logs, ' +
+      'or UTC if they mix zones.',
   },
   until: { value: 'TIME', summary: 'keep lines before this time' },
   assumeZone: {
@@ -73,7 +75,7 @@ export const INPUT_FLAGS = {
 
 export const GENERAL_FLAGS = {
   verbose: { short: 'v', summary: 'show every rejected line, and a closing summary by file' },
-  quiet: { short: 'q', summary: 'report nothing but errors' },
+  quiet: { short: 'q', summary: 'report nothing but errors and warnings' },
   completion: {
     value: 'SHELL',
     summary: 'print the completion script for bash or zsh',

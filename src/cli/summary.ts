@@ -1,7 +1,7 @@
 import type { Batch } from '../merge/page.js';
 import type { InputStatistics } from '../merge/report.js';
 import { SECOND } from '../units.js';
-import { count, formatTime } from './reporter.js';
+import { count, formatTime } from './messages.js';
 
 const PLOT_WIDTH = 48;
 const LEVELS = ' ▁▂▃▄▅▆▇█';

@@ -1,16 +1,15 @@
 import { fstatSync } from 'node:fs';
-import { MergeError } from '../errors.js';
 import { type Consumer, MergeJob } from '../job.js';
 import type { MergeOptions } from '../options.js';
+import { ClosedPipe } from '../output/sink.js';
 import { pathsFrom } from './file-list.js';
 import type { Values } from './flags.js';
 import type { GENERAL_FLAGS, INPUT_FLAGS } from './input-flags.js';
 import { showProgress } from './progress.js';
 import { Reporter } from './reporter.js';
+import { handleSignals } from './signals.js';
 import type { Stderr } from './stderr.js';
 import { Summary } from './summary.js';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export type CommonValues = Values<typeof INPUT_FLAGS & typeof GENERAL_FLAGS>;
 
@@ -20,13 +19,23 @@ export async function supervise(
   operands: string[],
   stderr: Stderr,
   consumer: Consumer,
+  remarks: readonly string[] = [],
 ): Promise<void> {
   const verbosity = values.quiet ? 'quiet' : values.verbose ? 'verbose' : 'normal';
-  const reporter = new Reporter(stderr, verbosity, values.follow === true);
+  const isFollowing = values.follow === true;
+  const writesLog = consumer.takesLog === true;
+  const reporter = new Reporter(stderr, verbosity, { isFollowing, writesLog });
+  for (const remark of [...idleOptions(values), ...remarks]) reporter.mention(remark);
   const { onReject, onNotice } = reporter;
   const paths = await pathsFrom(operands, values.filesFrom ?? [], values.null);
   const job = new MergeJob(paths, { ...values, onReject, onNotice }, consumer);
-  cleanUpAtTheEnd(job, consumer, stderr, values.follow === true);
+  const cleanUp = () => {
+    job.close();
+    consumer.discard();
+    stderr.showStatus('');
+    stderr.flush();
+  };
+  handleSignals(cleanUp, isFollowing ? () => job.stopFollowing() : undefined);
 
   const summary = verbosity === 'verbose' ? new Summary() : undefined;
   async function* batches() {
@@ -42,40 +51,23 @@ export async function supervise(
   try {
     await consumer.consume(batches(), job, reporter);
   } catch (error) {
-    if (error instanceof MergeError && error.code === 'input') reporter.finish();
+    if (!(error instanceof ClosedPipe)) reporter.finish();
     throw error;
   } finally {
     hideProgress?.();
   }
   reporter.finish();
   for (const line of summary?.lines(job.statistics) ?? []) stderr.say(line);
-  job.throwIfIncomplete();
+  if (writesLog) job.throwIfIncomplete();
+  else job.throwIfUnusable();
 }
 
-/** The first signal ends a live merge in good order. Any other kills us, once we have tidied. */
-function cleanUpAtTheEnd(
-  job: MergeJob,
-  consumer: Consumer,
-  stderr: Stderr,
-  isFollowing: boolean,
-): void {
-  const cleanUp = () => {
-    job.close();
-    consumer.discard();
-  };
-  process.on('exit', cleanUp);
-  let canStop = isFollowing;
-  for (const signal of SIGNALS) {
-    process.on(signal, () => {
-      if (canStop) {
-        canStop = false;
-        job.stopFollowing();
-        return;
-      }
-      cleanUp();
-      stderr.showStatus('');
-      stderr.flush();
-      process.removeAllListeners(signal).kill(process.pid, signal);
-    });
-  }
+/** Options that were given, but can have no effect beside the others. */
+function idleOptions(values: CommonValues): string[] {
+  const { delay, follow, bufferSize, exact } = values;
+  return [
+    delay !== undefined && !follow && '--delay has no effect without --follow',
+    delay !== undefined && follow && bufferSize === 0 && '--delay has no effect with -b 0',
+    bufferSize !== undefined && exact && '-b has no effect with --exact',
+  ].filter((message) => typeof message === 'string');
 }

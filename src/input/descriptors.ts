@@ -2,8 +2,9 @@ import { closeSync, constants, openSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { systemCode } from '../errors.js';
 
-/** Left free for the output, child processes and Node itself. */
-const HEADROOM = 12;
+/** Left free for the output, threads, child processes and Node itself: as many as we hold, within these. */
+const MIN_HEADROOM = 12;
+const MAX_HEADROOM = 96;
 
 /** Something that can give up its descriptor, and get another when it needs one. */
 export interface Holder {
@@ -18,7 +19,7 @@ export class Descriptors {
   private readonly holders = new Set<Holder>();
   private limit = Infinity;
 
-  open(path: string): number {
+  open(path: Buffer | string): number {
     for (;;) {
       this.shed();
       try {
@@ -26,7 +27,7 @@ export class Descriptors {
         return openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
       } catch (error) {
         if (!isOutOfDescriptors(error) || this.holders.size === 0) throw error;
-        this.limit = Math.max(1, this.holders.size - HEADROOM);
+        this.limit = Math.max(1, this.holders.size - MIN_HEADROOM);
       }
     }
   }
@@ -42,12 +43,15 @@ export class Descriptors {
   /** Frees descriptors for code that does not get its own through `open`. */
   ensureHeadroom(): void {
     const probes: number[] = [];
+    const { size } = this.holders;
     try {
-      while (probes.length < HEADROOM) probes.push(this.open(devNull));
+      while (probes.length < Math.max(MIN_HEADROOM, Math.min(MAX_HEADROOM, this.holders.size)))
+        probes.push(this.open(devNull));
     } catch (error) {
       if (!isOutOfDescriptors(error)) throw error;
     } finally {
       for (const probe of probes) closeSync(probe);
+      if (this.holders.size < size) this.limit = Math.max(1, this.holders.size);
     }
   }
 

@@ -18,7 +18,7 @@ export class FileInput implements Input {
     readonly file: LogFile,
     private readonly decompressors: Decompressors,
   ) {
-    this.name = file.path;
+    this.name = file.path.name;
     this.codec = codecOf(file.head);
   }
 

@@ -5,6 +5,7 @@ import type { Feed } from '../merge/feed.js';
 import type { Input } from '../merge/input.js';
 import type { Observer } from '../merge/report.js';
 import type { Descriptors } from './descriptors.js';
+import { type FilePath, fromLatin1 } from './file-path.js';
 import { LiveFile } from './live-file.js';
 import { identityOf, LogFile } from './log-file.js';
 import { unrotated } from './rotation.js';
@@ -37,7 +38,7 @@ export class Follower implements Feed {
       this.lives.some((other) => other.isCurrent && other.file.identity === identity);
     const life = new LiveFile(file, this.descriptors, this.observer, isInUse);
     this.lives.push(life);
-    this.paths.add(file.path);
+    this.paths.add(file.path.latin1);
     return life;
   }
 
@@ -54,7 +55,7 @@ export class Follower implements Feed {
     const isRotatedName = (path: string) =>
       unrotated(path) !== path && this.paths.has(unrotated(path));
     return [...this.paths].flatMap((path) =>
-      isRotatedName(path) ? [] : this.lookAt(path, followed),
+      isRotatedName(path) ? [] : this.lookAt(fromLatin1(path), followed),
     );
   }
 
@@ -62,19 +63,19 @@ export class Follower implements Feed {
     for (const life of this.lives) life.close();
   }
 
-  private lookAt(path: string, followed: Set<string>): LiveFile[] {
+  private lookAt(path: FilePath, followed: Set<string>): LiveFile[] {
     try {
-      const stats = statSync(path, { bigint: true });
+      const stats = statSync(path.bytes, { bigint: true });
       if (!stats.isFile() || followed.has(identityOf(stats))) return [];
       const life = this.follow(LogFile.open(path, this.descriptors));
       followed.add(life.file.identity);
-      this.unreadable.delete(path);
+      this.unreadable.delete(path.name);
       return [life];
     } catch (error) {
-      if (systemCode(error) !== 'ENOENT' && !this.unreadable.has(path)) {
-        this.unreadable.add(path);
+      if (systemCode(error) !== 'ENOENT' && !this.unreadable.has(path.name)) {
+        this.unreadable.add(path.name);
         const reason = `${describeError(error)}; still trying`;
-        this.observer.onNotice?.({ kind: 'skipped', name: path, reason });
+        this.observer.onNotice?.({ kind: 'skipped', name: path.name, reason });
       }
       return [];
     }

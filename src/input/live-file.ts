@@ -1,9 +1,10 @@
 import { readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename } from 'node:path';
 import { type ByteSource, IDLE, type Input } from '../merge/input.js';
 import type { Observer } from '../merge/report.js';
 import { SECOND } from '../units.js';
 import type { Descriptors } from './descriptors.js';
+import type { FilePath } from './file-path.js';
 import { identityOf, LogFile, Truncated } from './log-file.js';
 
 /** A server goes on writing to a deleted log until it is told to open the new one. */
@@ -27,7 +28,7 @@ export class LiveFile implements Input {
     /** Whether a file is the output, or is being followed, and so cannot be a fresh copy. */
     private readonly isInUse: (identity: string) => boolean,
   ) {
-    this.name = file.path;
+    this.name = file.path.name;
   }
 
   peek(): ByteSource {
@@ -89,13 +90,14 @@ export class LiveFile implements Input {
   }
 
   /** Newest first, because an older backup starts the same way but lacks the last lines. */
-  private siblingsNewestFirst(): string[] {
-    const [folder, own] = [dirname(this.name), basename(this.name)];
-    return readdirSync(folder)
+  private siblingsNewestFirst(): FilePath[] {
+    const { folder, latin1 } = this.file.path;
+    const own = basename(latin1);
+    return readdirSync(folder.bytes, 'latin1')
       .filter((name) => name !== own && name.startsWith(own.split('.')[0]))
       .flatMap((name) => {
-        const path = join(folder, name);
-        const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+        const path = folder.child(Buffer.from(name, 'latin1'));
+        const stats = statSync(path.bytes, { bigint: true, throwIfNoEntry: false });
         return stats?.isFile() && !this.isInUse(identityOf(stats))
           ? { path, modified: stats.mtimeNs }
           : [];

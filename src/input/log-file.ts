@@ -1,6 +1,7 @@
 import { type BigIntStats, closeSync, fstatSync, readSync } from 'node:fs';
 import { systemCode } from '../errors.js';
 import type { Descriptors, Holder } from './descriptors.js';
+import type { FilePath } from './file-path.js';
 
 /** Enough to take in a first line's client, time and request. */
 const HEAD_LENGTH = 256;
@@ -25,7 +26,7 @@ export class LogFile implements Holder {
   private fd: number | undefined;
 
   constructor(
-    readonly path: string,
+    readonly path: FilePath,
     fd: number,
     stats: BigIntStats,
     private readonly descriptors: Descriptors,
@@ -38,8 +39,8 @@ export class LogFile implements Holder {
     this.head = readHead(fd);
   }
 
-  static open(path: string, descriptors: Descriptors): LogFile {
-    const fd = descriptors.open(path);
+  static open(path: FilePath, descriptors: Descriptors): LogFile {
+    const fd = descriptors.open(path.bytes);
     return new LogFile(path, fd, fstatSync(fd, { bigint: true }), descriptors);
   }
 
@@ -72,7 +73,7 @@ export class LogFile implements Holder {
 
   private reopen(): number {
     try {
-      this.fd = this.descriptors.open(this.path);
+      this.fd = this.descriptors.open(this.path.bytes);
     } catch (error) {
       throw systemCode(error) === 'ENOENT' ? new Error(ROTATED) : error;
     }

@@ -7,14 +7,14 @@ import {
   statSync,
 } from 'node:fs';
 import { Socket } from 'node:net';
-import { join } from 'node:path';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { describeError, MergeError } from '../errors.js';
 import type { Observer } from '../merge/report.js';
 import { codecOf } from './codecs.js';
 import { Decompressors } from './decompressors.js';
 import { Descriptors } from './descriptors.js';
 import { FileInput } from './file-input.js';
+import { FilePath } from './file-path.js';
 import { Follower } from './follower.js';
 import type { LiveFile } from './live-file.js';
 import { identityOf, LogFile } from './log-file.js';
@@ -22,9 +22,6 @@ import { StreamInput } from './stream-input.js';
 
 const STDIN = 0;
 export const STDIN_NAMES = ['-', '/dev/stdin'];
-
-/** A path, or a stream of bytes or text. */
-export type Source = string | AsyncIterable<Uint8Array | string>;
 
 /** Where the merge is written, which must not be read as well. */
 export interface OutputIdentity {
@@ -53,7 +50,7 @@ export class OpenInputs {
   private hasStdin = false;
 
   constructor(
-    sources: Iterable<Source>,
+    sources: readonly (FilePath | Readable)[],
     private readonly settings: OpenSettings,
   ) {
     const { followDelay } = settings;
@@ -66,8 +63,8 @@ export class OpenInputs {
       );
     try {
       for (const source of sources) {
-        if (typeof source === 'string') this.attempt(source, () => this.addPath(source));
-        else this.addStream(`stream ${this.inputs.length + 1}`, asReadable(source));
+        if (source instanceof FilePath) this.attempt(source, () => this.addPath(source));
+        else this.addStream(`stream ${this.inputs.length + 1}`, source);
       }
       if (this.problems.length > 0) throw new MergeError('input', this.problems.join('\n'));
       this.descriptors.ensureHeadroom();
@@ -82,22 +79,22 @@ export class OpenInputs {
     this.follower?.close();
   }
 
-  private attempt(path: string, add: () => void): void {
+  private attempt(path: FilePath, add: () => void): void {
     try {
       add();
     } catch (error) {
       if (error instanceof MergeError) throw error;
-      this.problems.push(`cannot open ${path}: ${describeError(error)}`);
+      this.problems.push(`cannot open ${path.name}: ${describeError(error)}`);
     }
   }
 
-  private addPath(path: string): void {
-    const isStdin = STDIN_NAMES.includes(path);
-    const fd = isStdin ? STDIN : this.descriptors.open(path);
+  private addPath(path: FilePath): void {
+    const isStdin = STDIN_NAMES.includes(path.name);
+    const fd = isStdin ? STDIN : this.descriptors.open(path.bytes);
     const stats = fstatSync(fd, { bigint: true });
     let isWanted = false;
     try {
-      isWanted = this.isWanted(path, stats, isStdin);
+      isWanted = this.isWanted(path.name, stats, isStdin);
     } finally {
       if (!isWanted && !isStdin) closeSync(fd);
     }
@@ -112,19 +109,19 @@ export class OpenInputs {
       this.inputs.push(live ?? new FileInput(file, this.decompressors));
     } else {
       this.hasStdin ||= isStdin;
-      this.addStream(path, streamOf(fd, stats));
+      this.addStream(path.name, streamOf(fd, stats));
     }
   }
 
-  private addDirectory(folder: string): void {
+  private addDirectory(folder: FilePath): void {
     this.descriptors.ensureHeadroom();
-    for (const name of readdirSync(folder).sort()) {
-      if (this.settings.ignoredNames?.test(name)) continue;
-      const path = join(folder, name).replace(/^-$/, './-');
+    for (const name of readdirSync(folder.bytes, 'buffer').sort(Buffer.compare)) {
+      if (this.settings.ignoredNames?.test(name.toString())) continue;
+      const path = folder.child(name);
       this.attempt(path, () => {
-        const stats = statSync(path, { throwIfNoEntry: false });
+        const stats = statSync(path.bytes, { throwIfNoEntry: false });
         if (stats?.isFile() || stats?.isDirectory()) this.addPath(path);
-        else this.skip(path, 'it is not a regular file');
+        else this.skip(path.name, stats ? 'it is not a regular file' : 'it leads nowhere');
       });
     }
   }
@@ -143,7 +140,8 @@ export class OpenInputs {
       throw new MergeError('usage', `${path} is both an input and the output`);
     }
     if (isStdin && this.hasStdin) return this.skip(path, 'standard input can be read only once');
-    if (stats.isDirectory() && (!recursive || isStdin)) return this.skip(path, 'it is a directory');
+    if (stats.isDirectory() && (!recursive || isStdin))
+      return this.skip(path, 'it is a directory; -r reads the files in it');
     // Links make the same file turn up twice in a tree, and can make the tree endless.
     if (recursive && this.identities.has(identity)) return false;
     this.identities.add(identity);
@@ -154,10 +152,6 @@ export class OpenInputs {
     this.settings.onNotice?.({ kind: 'skipped', name, reason });
     return false;
   }
-}
-
-function asReadable(source: AsyncIterable<Uint8Array | string>): Readable {
-  return source instanceof Readable ? source : Readable.from(source, { objectMode: false });
 }
 
 function streamOf(fd: number, stats: BigIntStats): Readable {

@@ -4,6 +4,7 @@ import { KiB, MiB } from '../units.js';
 import { ChunkSource } from './chunk-source.js';
 import { codecOf, SIGNATURE_LENGTH } from './codecs.js';
 import type { Decompressors } from './decompressors.js';
+import { bytesFrom } from './sources.js';
 
 const READ_AHEAD = 256 * KiB;
 const MAX_PEEK = 4 * MiB;
@@ -75,8 +76,4 @@ async function* plainChunks(
   yield* codec
     ? decompressors.decompress(codec, { pieces: whole() }, decompressors.chunkSize, signal)
     : whole();
-}
-
-async function* bytesFrom(stream: Readable): AsyncGenerator<Uint8Array> {
-  for await (const chunk of stream) yield typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
 }

@@ -3,18 +3,19 @@ import type { Moment } from '../clf/moment.js';
 import { StampRestater } from '../clf/restate.js';
 import { StampReader } from '../clf/stamp-reader.js';
 import { VirtualHostMover } from '../clf/virtual-host.js';
-import { UTC, type Zone } from '../clf/zone.js';
+import { fixedZone, UTC, type Zone } from '../clf/zone.js';
 import { KiB } from '../units.js';
 import { Deduper } from './dedupe.js';
 import { editLines } from './edit.js';
 import type { Feed } from './feed.js';
+import { FutureWatch } from './future.js';
 import type { Input, Tap } from './input.js';
 import { Ordering } from './ordering.js';
-import type { Batch } from './page.js';
+import type { Batch, Page } from './page.js';
 import type { Scratch } from './page-file.js';
 import { PagePool } from './page-pool.js';
 import { type Survey, survey } from './probe.js';
-import { selectRange } from './range.js';
+import { Range } from './range.js';
 import type { ReadContext } from './reader.js';
 import { Readers } from './readers.js';
 import type { InputStatistics, Observer } from './report.js';
@@ -68,7 +69,7 @@ export class Engine {
    */
   async *batches(): AsyncGenerator<Batch> {
     const { settings, pool } = this;
-    const starts = await survey(this.inputs, settings.assumeZone);
+    const starts = await survey(this.inputs, settings.assumeZone, settings);
     this.assumedZone = starts.assumedZone;
     const hasWindow = settings.bufferSize !== 0 && !settings.scratch;
     const context: ReadContext = {
@@ -114,16 +115,31 @@ export class Engine {
       const deduper = new Deduper(pool, settings);
       stages.push((batch) => deduper.process(batch));
     }
-    if (settings.zone === undefined) {
-      const keeper = new ZoneKeeper(firstStamps, context, pool);
-      stages.push((batch) => keeper.process(batch));
-    }
+    const keeper = new ZoneKeeper(firstStamps, context, pool);
+    if (settings.zone === undefined) stages.push((batch) => keeper.process(batch));
     // Only now, so that the result is the full merge's in its order and its zone.
     if (settings.since || settings.until) {
-      const since = settings.since?.(assumedZone) ?? -Infinity;
-      const until = settings.until?.(assumedZone) ?? Infinity;
-      stages.push((batch) => selectRange(batch, since, until));
+      const stamp = new StampReader(assumedZone);
+      const offsetOf = (page: Page, run: number) => {
+        stamp.read(page.block, page.starts[run], page.ends[run]);
+        return stamp.offset;
+      };
+      const newest = firstStamps.toSorted((a, b) => a.time - b.time || a.offset - b.offset).at(-1);
+      const stated = settings.assumeZone ?? (settings.zone === 'keep' ? undefined : settings.zone);
+      let range: Range | undefined;
+      stages.push((batch) => {
+        if (batch.length === 0) return batch;
+        const zone = stated ?? (keeper.startsMixed() ? UTC : undefined);
+        range ??= new Range(
+          settings,
+          zone ?? fixedZone(newest?.offset ?? 0),
+          zone ? undefined : offsetOf,
+        );
+        return range.select(batch);
+      });
     }
+    const future = new FutureWatch(this.statistics, settings);
+    stages.push((batch) => future.inspect(batch));
     if (typeof settings.zone === 'object') stages.push(editing(new StampRestater(settings.zone)));
     if (settings.domains && !context.editor) stages.push(editing(new VirtualHostMover()));
     return stages;

@@ -37,11 +37,6 @@ export function isBlank(bytes: Buffer, start: number, end: number): boolean {
   return true;
 }
 
-/** Whether a log's first line is UTF-16: a byte-order mark, or a NUL after each character. */
-export function isUtf16(line: Buffer): boolean {
-  return /^(?:\xff\xfe|\xfe\xff|(?:[ -~]\0){6})/.test(line.toString('latin1', 0, 12));
-}
-
 /** Whether a log without any LF is really several records with CR between them. */
 export function hasCrLineEnds(block: Block, start: number, end: number): boolean {
   const stamp = new StampReader(UTC);

@@ -3,7 +3,7 @@ import { fixedZone, offsetOfClock, UTC, type Zone } from '../clf/zone.js';
 import { KiB, MINUTE, MiB } from '../units.js';
 import type { Input } from './input.js';
 import { Reader } from './reader.js';
-import { emptyStatistics } from './report.js';
+import { emptyStatistics, type Observer } from './report.js';
 import { MAX_STRAY_BYTES } from './strays.js';
 import { ZoneHistory } from './zone-history.js';
 
@@ -26,12 +26,20 @@ export interface Survey {
   readonly assumedZone: Zone;
 }
 
-export async function survey(inputs: readonly Input[], chosenZone?: Zone): Promise<Survey> {
+export async function survey(
+  inputs: readonly Input[],
+  chosenZone: Zone | undefined,
+  observer: Observer,
+): Promise<Survey> {
   const probes: Probe[] = [];
   for (const input of inputs) probes.push(await probe(input));
 
   const firstOffset = probes.find(({ first }) => first?.offset !== undefined)?.first?.offset;
   const assumedZone = chosenZone ?? fixedZone(firstOffset ?? 0);
+  const offered = new Set(probes.flatMap(({ first }) => first?.offset ?? []));
+  const zoneless = probes.findIndex(({ first }) => first && first.offset === undefined);
+  if (!chosenZone && offered.size > 1 && zoneless >= 0)
+    observer.onNotice?.({ kind: 'assumed', name: inputs[zoneless].name, zone: assumedZone.name });
   const dueTimes: number[] = [];
   const firstStamps: FirstStamp[] = [];
   for (const [input, { first, earliest }] of probes.entries()) {

@@ -4,6 +4,8 @@ export interface InputStatistics {
   /** Lines with a timestamp. */
   records: number;
   rejected: number;
+  /** Those of the rejected lines that belong in a server's error log. */
+  errorLines: number;
   /** Records that came too late for the window, and were written out of order. */
   late: number;
   /** The span of its records, in epoch milliseconds: infinite while it has none. */
@@ -25,13 +27,14 @@ export interface Rejection {
 /** Something that the user should hear of, though the merge goes on. */
 export type Notice =
   | { kind: 'skipped'; name: string; reason: string }
-  | { kind: 'stray'; name: string; line: number; time: number }
+  | { kind: 'stray' | 'future'; name: string; line: number; time: number }
   | { kind: 'truncated'; name: string }
-  | { kind: 'unfinished' | 'shorter'; name: string; line: number }
+  | { kind: 'padded' | 'unfinished' | 'shorter'; name: string; line: number }
   | { kind: 'changed'; name: string; line: number; change: string }
   | { kind: 'throttled'; name: string }
   | { kind: 'unfilled'; column: string }
   | { kind: 'crowded'; time: number }
+  | { kind: 'assumed'; name: string; zone: string }
   | { kind: 'restated'; zone: string }
   | { kind: 'late'; lines: number; name: string; line: number; windowNeeded: number };
 
@@ -41,5 +44,20 @@ export interface Observer {
 }
 
 export function emptyStatistics(name: string): InputStatistics {
-  return { name, records: 0, rejected: 0, late: 0, earliest: Infinity, latest: -Infinity };
+  return {
+    name,
+    records: 0,
+    rejected: 0,
+    errorLines: 0,
+    late: 0,
+    earliest: Infinity,
+    latest: -Infinity,
+  };
+}
+
+/** Whether an input looks like an access log that we cannot read. `*.log` catches error logs too. */
+export function isMostlyRejected({ records, rejected, errorLines }: InputStatistics): boolean {
+  // Stack traces give an error log many lines that have no mark of their own.
+  const isErrorLog = errorLines >= rejected / 10;
+  return rejected > records && records + rejected >= 3 && !isErrorLog;
 }

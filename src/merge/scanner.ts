@@ -1,12 +1,13 @@
-import { CR, LF } from '../clf/bytes.js';
+import { CR, LF, NUL } from '../clf/bytes.js';
 import type { LineEditor } from '../clf/line-editor.js';
 import { findNewlines } from '../clf/search.js';
-import { StampReader } from '../clf/stamp-reader.js';
+import { ERROR_LOG_LINE, StampReader } from '../clf/stamp-reader.js';
 import type { Zone } from '../clf/zone.js';
 import { KiB, MiB } from '../units.js';
-import { hasCrLineEnds, isBlank, isUtf16, mayBePadding, skipNuls, skipPadding } from './junk.js';
+import { hasCrLineEnds, isBlank, mayBePadding, skipNuls, skipPadding } from './junk.js';
 import { Page } from './page.js';
 import type { InputStatistics, Observer } from './report.js';
+import { HEAD_LENGTH, whyUnreadable } from './unreadable.js';
 import type { ZoneHistory } from './zone-history.js';
 
 const MAX_LINE_LENGTH = 16 * MiB;
@@ -41,6 +42,8 @@ export class Scanner {
   private dropped = 0;
   private lineNumber = 0;
   private isSkippingLine = false;
+  private isHeadChecked = false;
+  private hasNamedPadding = false;
   private readonly stamp: StampReader;
 
   constructor(
@@ -77,6 +80,12 @@ export class Scanner {
     const { bytes } = this.page.block;
     const fresh = bytes.subarray(this.filled, this.filled + length);
     const lastNewline = fresh.lastIndexOf(LF);
+    const end = this.filled + length;
+    if (!this.isHeadChecked && (lastNewline >= 0 || end - this.scanned >= HEAD_LENGTH)) {
+      this.isHeadChecked = true;
+      const reason = whyUnreadable(bytes.subarray(this.scanned, end));
+      if (reason) this.refuse(reason);
+    }
     if (lastNewline >= 0) {
       if (this.isSkippingLine) this.scanned = this.filled + fresh.indexOf(LF) + 1;
       this.isSkippingLine = false;
@@ -131,6 +140,7 @@ export class Scanner {
       next = newline + 1;
       this.lineNumber++;
       if (newline > start && bytes[newline - 1] === CR) bytes[--newline] = LF;
+      if (bytes[start] === NUL) this.notePadding(this.lineNumber);
       if (mayBePadding(bytes[start])) start = skipPadding(bytes, start, newline);
 
       if (newline - start > MAX_LINE_LENGTH) {
@@ -177,6 +187,9 @@ export class Scanner {
 
   /** Keeps gigabytes of NULs, or of one line, from piling up. */
   private boundUnfinishedLine(): void {
+    if (!this.isHeadChecked) return;
+    if (this.scanned < this.filled && this.page.block.bytes[this.scanned] === NUL)
+      this.notePadding(this.lineNumber + 1);
     this.scanned = skipNuls(this.page.block.bytes, this.scanned, this.filled);
     // The margin is for a byte-order mark and a CR, which do not count.
     if (!this.isSkippingLine && this.filled - this.scanned > MAX_LINE_LENGTH + 4) {
@@ -191,21 +204,25 @@ export class Scanner {
   private rejectUnlessBlank(start: number, end: number): void {
     const { bytes } = this.page.block;
     if (isBlank(bytes, start, end)) return;
-    if (!this.first && this.statistics.rejected === 0 && isUtf16(bytes.subarray(start, end))) {
-      this.refuse('it is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8');
-    }
     this.reject(this.stamp.cause, start, end);
   }
 
   private reject(cause: string, start: number, end: number): void {
     if (this.lineNumber <= this.reportedThrough) return;
     this.statistics.rejected++;
+    if (cause === ERROR_LOG_LINE) this.statistics.errorLines++;
     this.context.observer.onReject?.({
       input: this.statistics,
       line: this.lineNumber,
       cause,
       text: this.page.block.bytes.subarray(start, end),
     });
+  }
+
+  private notePadding(line: number): void {
+    if (this.hasNamedPadding || line <= this.reportedThrough) return;
+    this.hasNamedPadding = true;
+    this.context.observer.onNotice?.({ kind: 'padded', name: this.statistics.name, line });
   }
 
   private refuseCrLineEnds(): void {

@@ -46,7 +46,7 @@ export class ZoneKeeper {
     return batch;
   }
 
-  private startsMixed(): boolean {
+  startsMixed(): boolean {
     const { zones } = this.context;
     const offsets = [...new Set(this.firstStamps.map(({ offset }) => offset))];
     if (offsets.length < 2) return false;

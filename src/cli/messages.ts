@@ -1,0 +1,62 @@
+import type { Notice } from '../merge/report.js';
+
+/** What a message must know of the run. */
+export interface Setting {
+  readonly isFollowing: boolean;
+  /** Whether the output is a log, which may go on to Webalizer, rather than rows. */
+  readonly writesLog: boolean;
+}
+
+/** A warning says that the result is probably not what was wanted, so `-q` does not hide it. */
+export function isWarning({ kind }: Notice): boolean {
+  return kind === 'late' || kind === 'future';
+}
+
+export function describeNotice(notice: Notice, { isFollowing, writesLog }: Setting): string {
+  switch (notice.kind) {
+    case 'skipped':
+      return `${notice.name}: skipped: ${notice.reason}`;
+    case 'stray':
+      return `${notice.name}:${notice.line}: stray line dated ${formatTime(notice.time)}, far ahead of its neighbours`;
+    case 'future':
+      return (
+        `${notice.name}:${notice.line}: dated ${formatTime(notice.time)}, over a day ahead of this machine's clock` +
+        (writesLog ? ', and Webalizer ignores older records once it has seen it' : '') +
+        (isFollowing ? '' : '; --until now leaves such lines out')
+      );
+    case 'padded':
+      return `${notice.name}:${notice.line}: NUL bytes before the line were dropped`;
+    case 'assumed':
+      return `${notice.name}: its timestamps have no zone, and are read in ${notice.zone}; --assume-zone chooses another`;
+    case 'truncated':
+      return `${notice.name}: truncated, and no plain copy lies beside it; its last moments may be missing`;
+    case 'unfinished':
+      return `${notice.name}:${notice.line}: the last line has no end yet, and waits for the next run`;
+    case 'shorter':
+      return `${notice.name}:${notice.line}: taken for an earlier copy of a longer log that is stored; if its lines from here on are new, load them with another --source`;
+    case 'changed':
+      return `${notice.name}:${notice.line}: ${notice.change}`;
+    case 'throttled':
+      return `${notice.name}: the server is throttling the load; waiting for as long as it does`;
+    case 'unfilled':
+      return `column ${notice.column} is null in every row; check its name and its type`;
+    case 'crowded':
+      return `more than 64 MiB of different lines are dated ${formatTime(notice.time)}; duplicates among the rest are kept`;
+    case 'restated':
+      return `the inputs mix time zones, so timestamps are restated in ${notice.zone}; --zone keep leaves them`;
+    case 'late':
+      return (
+        `${count(notice.lines, 'line')} too late for the window, written out of order; the worst ` +
+        `is ${notice.name}:${notice.line}; pass ` +
+        (isFollowing ? 'a longer --delay' : `-b ${notice.windowNeeded} or --exact`)
+      );
+  }
+}
+
+export function formatTime(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+/, '');
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? '' : 's'}`;
+}
