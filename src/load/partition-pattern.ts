@@ -12,12 +12,16 @@ const PARTS: Record<string, readonly [start: number, end: number, period: number
   S: [17, 19, SECOND],
 };
 
+/** A last part such as `hour=%H` is a partition to Hive and Spark only if it is a folder. */
+const ENDS_IN_FOLDER = /\/$|[^/]=[^/]*$/;
+
 /** Names files by time, as `%Y/%m/%d/%H` does. */
 export class PartitionPattern {
   /** Times in one aligned period of this length have one name. */
   readonly period: number;
+  private readonly stem: string;
 
-  constructor(readonly text: string) {
+  constructor(text: string) {
     const letters = [...text.matchAll(/%(.?)/gs)].map((match) => match[1]);
     refuseIf(
       !letters.every((letter) => letter in PARTS),
@@ -28,14 +32,12 @@ export class PartitionPattern {
       '--partition must be a relative path, and no part of it may start with . or _, which Spark hides',
     );
     this.period = Math.min(DAY, ...letters.map((letter) => PARTS[letter][2]));
+    this.stem = ENDS_IN_FOLDER.test(text) ? text.replace(/\/?$/, '/part') : text;
   }
 
   /** The path of a file, up to the part that makes it unique. */
   stemAt(time: number): string {
     const iso = new Date(time).toISOString().slice(-24);
-    const path = this.text.replace(/%(.)/g, (_, letter) =>
-      iso.slice(PARTS[letter][0], PARTS[letter][1]),
-    );
-    return path.endsWith('/') ? `${path}part` : path;
+    return this.stem.replace(/%(.)/g, (_, letter) => iso.slice(PARTS[letter][0], PARTS[letter][1]));
   }
 }
