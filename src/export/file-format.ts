@@ -13,6 +13,14 @@ const ORC_SUFFIXES: Record<Compression, string> = {
   snappy: '.snappy.orc',
   zstd: '.zst.orc',
 };
+/** Well-known kinds of file that we do not write. */
+const FOREIGN_SUFFIXES = [
+  ...['tsv', 'tab', 'psv', 'xls', 'xlsx', 'xlsm', 'xlsb', 'ods', 'xml', 'html', 'yaml', 'yml'],
+  ...['sql', 'sqlite', 'sqlite3', 'db', 'db3', 'duckdb', 'mdb', 'accdb', 'dbf'],
+  ...['parquet', 'pq', 'avro', 'arrow', 'arrows', 'feather', 'h5', 'hdf5', 'msgpack', 'bson'],
+  ...['zip', 'tar', 'tgz', '7z', 'zst', 'xz', 'bz2', 'lz4'],
+];
+const FOREIGN_SUFFIX = new RegExp(`\\.(?:${FOREIGN_SUFFIXES.join('|')})(?=(?:\\.gz)?$)`, 'i');
 /** Hive and Spark choke on other characters in names, and do not tell cases apart. */
 const ORC_NAMING: Naming = { safe: identifierFor, foldsCase: true, reserved: [] };
 
@@ -26,6 +34,11 @@ export class FileFormat {
     fileName = '',
     fallback: Format = 'ndjson',
   ) {
+    const foreign = FOREIGN_SUFFIX.exec(fileName)?.[0];
+    refuseIf(
+      foreign !== undefined && options.format === undefined,
+      `cannot write ${foreign} files; the formats are ${FORMATS.join(', ')}, and --format writes one under any name`,
+    );
     const suffix = /\.(csv|orc|ndjson|jsonl?)(?:\.gz)?$/i.exec(fileName)?.[1].toLowerCase();
     const implied = suffix && (FORMATS.find((format) => format === suffix) ?? 'ndjson');
     this.name = options.format ?? (implied || fallback);
