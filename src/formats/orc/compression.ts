@@ -1,3 +1,5 @@
+import { describeError } from '../../errors.js';
+
 export const COMPRESSIONS = ['none', 'snappy', 'zstd'] as const;
 export type Compression = (typeof COMPRESSIONS)[number];
 
@@ -12,17 +14,41 @@ export interface Codec {
   readonly compress?: (chunk: Uint8Array) => Uint8Array;
 }
 
-/** A second `init` would swap the module's memory under an export that is running. */
-let zstdReady: Promise<void> | undefined;
+/** Its types come only with those of the browser. */
+declare const WebAssembly: { Memory: new (size: { initial: number }) => object };
+
+/** Once each: a second zstd `init` would swap the module's memory under an export that is running. */
+const loaded: Partial<Record<Compression, Promise<Codec>>> = {};
 
 export async function loadCodec(compression: Compression): Promise<Codec> {
   if (compression === 'none') return { kind: 0 };
+  loaded[compression] ??= loadCompressor(compression);
+  return loaded[compression];
+}
+
+async function loadCompressor(compression: 'snappy' | 'zstd'): Promise<Codec> {
+  checkAddressSpace(compression);
   if (compression === 'snappy')
     return { kind: 2, compress: (await import('hysnappy')).snappyCompressor() };
   const zstd = await import('@bokuweb/zstd-wasm');
-  zstdReady ??= zstd.init();
-  await zstdReady;
+  await zstd.init();
   return { kind: 5, compress: (chunk) => zstd.compress(chunk, ZSTD_LEVEL) };
+}
+
+/**
+ * Both codecs are WebAssembly, for whose memory V8 reserves 10 GB of addresses. The zstd package
+ * would wait for ever if that failed, so we try first. V8 collects this one when it needs the room.
+ */
+function checkAddressSpace(compression: Compression): void {
+  try {
+    new WebAssembly.Memory({ initial: 1 });
+  } catch (cause) {
+    throw new Error(
+      `${compression} needs about 12 GB of address space, which ulimit -v may forbid (${describeError(cause)}); ` +
+        'set NODE_OPTIONS=--disable-wasm-trap-handler, raise the limit, or pass --compression none',
+      { cause },
+    );
+  }
 }
 
 /** A stream as it is stored: in chunks that can each be decompressed alone. */

@@ -26,7 +26,8 @@ export class ThreadedOrcEncoder implements Encoder {
     this.thread = new Worker(script, {
       workerData: settings,
       execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+      // V8 ends the process if it cannot reserve the code range, which is 512 MB by default.
+      resourceLimits: { maxYoungGenerationSizeMb: 4, codeRangeSizeMb: 16 },
     });
     this.thread.on('message', (bytes: Uint8Array | undefined) => {
       if (bytes) this.parts.push(bytes);
@@ -37,6 +38,11 @@ export class ThreadedOrcEncoder implements Encoder {
     });
     this.thread.on('error', (error) => {
       this.error = error;
+      this.wake();
+    });
+    // Waiting for a thread that is gone would let the process end as if all were written.
+    this.thread.on('exit', () => {
+      this.error ??= new Error('the thread that encodes ORC ended early');
       this.wake();
     });
   }
