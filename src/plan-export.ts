@@ -5,13 +5,17 @@ import { FileFormat } from './export/file-format.js';
 import type { ExportOptions } from './export/options.js';
 import { schemaFrom } from './export/rows-from.js';
 import { SingleFile } from './export/single-file.js';
-import type { Consumer } from './job.js';
+import type { Consumer, MergeJob } from './job.js';
 import { FolderStore } from './load/folder-store.js';
-import { Loader } from './load/loader.js';
+import { Loader, type LoadSettings } from './load/loader.js';
 import { PartitionPattern } from './load/partition-pattern.js';
+import type { Store } from './load/store.js';
+import type { Batch } from './merge/page.js';
+import type { Observer } from './merge/report.js';
 import { refuseIf } from './options.js';
 import { statOutput } from './output/sink.js';
 import { KEY_COLUMNS } from './table/columns.js';
+import type { Schema } from './table/schema.js';
 import { MiB } from './units.js';
 
 const DATABASE_BATCH = 8_000_000;
@@ -53,12 +57,12 @@ export function tableDefinitions(options: ExportOptions): string {
 
 function planFile(options: ExportOptions, stdoutFilter?: Filter): Consumer {
   const { output } = options;
+  const destination = new Destination(output, options.follow);
   refuseIf(
     output !== undefined && (output.endsWith('/') || statOutput(output)?.isDirectory()),
     'a folder as the output needs --partition',
   );
   const file = new SingleFile(options, output);
-  const destination = new Destination(output, options.follow);
   const filter = destination.isStdout ? stdoutFilter?.(file.format) : undefined;
   return {
     output: destination.identity,
@@ -77,6 +81,11 @@ function planFile(options: ExportOptions, stdoutFilter?: Filter): Consumer {
 function planFolder(options: ExportOptions, partition: string): Consumer {
   const { output = '', follow } = options;
   refuseIf(output === '' || output === '-', '--partition needs a folder as the output');
+  // Not quoted, since it may hold a password.
+  refuseIf(
+    /^[\w+.:-]+:\/\//.test(output),
+    '-o takes a path; the URL of a database goes after --to',
+  );
   refuseIf(options.suffix?.includes('/'), '--suffix cannot contain /');
   const format = new FileFormat(options, options.suffix, 'orc');
   const schema = schemaFrom(options, format.naming);
@@ -86,7 +95,7 @@ function planFolder(options: ExportOptions, partition: string): Consumer {
     format,
     suffix: options.suffix ?? format.suffix,
   };
-  return new Loader(new FolderStore(output, settings), schema, {
+  return loaderFor(new FolderStore(output, settings), schema, {
     ...options,
     batchSize: options.batchSize ?? (options.params ? Infinity : FOLDER_BATCH),
     batchInterval: options.batchInterval ?? (follow ? BATCH_SECONDS : Infinity),
@@ -96,13 +105,22 @@ function planFolder(options: ExportOptions, partition: string): Consumer {
 async function planLoad(options: ExportOptions): Promise<Consumer> {
   const { database, schema } = tableFrom(options);
   const { batchSize = DATABASE_BATCH, batchInterval = BATCH_SECONDS } = options;
-  return new Loader(await storeFor(database), schema, { ...options, batchSize, batchInterval });
+  return loaderFor(await storeFor(database), schema, { ...options, batchSize, batchInterval });
+}
+
+function loaderFor(target: Store, schema: Schema, settings: LoadSettings): Consumer {
+  return new (class extends Loader {
+    override async consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer) {
+      await super.consume(batches, job, observer);
+      schema.unfilled.report(observer);
+    }
+  })(target, schema, settings);
 }
 
 function tableFrom(options: ExportOptions) {
   const database = databaseFrom(options);
   const { naming, maxParams, tableOptions } = database.dialect;
-  const schema = schemaFrom(options, naming, KEY_COLUMNS);
+  const schema = schemaFrom(options, naming, KEY_COLUMNS, maxParams);
   refuseIf(
     (schema.maxParams ?? 0) > maxParams,
     `--max-params can be ${maxParams} at most for this database`,

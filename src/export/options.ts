@@ -8,7 +8,7 @@ export interface RowOptions extends InputOptions {
   layout?: Layout;
   /** Adds a column for each query parameter, and for each pair in a trailing `"k=v&k=v"`. */
   params?: boolean;
-  /** Parameters past this many go into the JSON column `other_params`. 100 by default. */
+  /** Columns for queries, and as many for logged pairs; the rest go into `other_params`. 100 by default. */
   maxParams?: number;
   /** Just these columns, each as `NAME` or `NAME:TYPE`. */
   columns?: readonly string[];

@@ -4,6 +4,7 @@ import { refuseIf } from '../options.js';
 import { type Column, chooseColumns } from '../table/columns.js';
 import type { RowSettings } from '../table/row-builder.js';
 import { type Naming, Schema } from '../table/schema.js';
+import { UnfilledColumns } from '../table/unfilled.js';
 import type { RowOptions } from './options.js';
 
 const DEFAULT_MAX_PARAMS = 100;
@@ -13,6 +14,7 @@ export function schemaFrom(
   options: RowOptions,
   naming: Naming,
   keys: readonly Column[] = [],
+  targetParams?: number,
 ): Schema {
   const { layout = 'apache', columns = [], params, maxParams = DEFAULT_MAX_PARAMS } = options;
   refuseIf(
@@ -25,11 +27,15 @@ export function schemaFrom(
   );
   const chosen = chooseColumns(layout, columns);
   const missingKeys = keys.filter((key) => !chosen.includes(key));
-  return new Schema(
-    [...missingKeys, ...chosen],
-    naming,
-    params && columns.length === 0 ? maxParams : undefined,
+  const watched = columns.map(
+    (_, index) => [missingKeys.length + index, chosen[index].name] as const,
   );
+  return new Schema([...missingKeys, ...chosen], {
+    naming,
+    maxParams: params && columns.length === 0 ? maxParams : undefined,
+    targetParams,
+    unfilled: new UnfilledColumns(new Map(watched)),
+  });
 }
 
 /** Settings for rows from a job that has started. Lines that give no row count as rejected. */

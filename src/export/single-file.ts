@@ -48,6 +48,7 @@ export class SingleFile {
       }
       encoder.finish();
       yield await encoder.take();
+      this.schema.unfilled.report(observer);
     } finally {
       encoder?.close?.();
       spool.clear();

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Spool } from '../export/spool.js';
 import type { InputStatistics, Notice } from '../merge/report.js';
 import { selectLines } from '../merge/select-lines.js';
@@ -56,7 +57,7 @@ export async function reserve(pending: Pending, schema: Schema, ledger: Ledger) 
   if (schema.maxParams === undefined) return { found, schema };
 
   const known = await ledger.parameters();
-  const isAhead = known.every((name, index) => schema.discovered[index] === name);
+  const isAhead = isDeepStrictEqual(known, schema.discovered.slice(0, known.length));
   const agreed = isAhead ? schema : discoverIn(pending, schema.withDiscovered(known));
   ledger.addParameters(agreed.discovered, known.length);
   return { found, schema: agreed };

@@ -1,4 +1,5 @@
 import { MergeError } from '../errors.js';
+import type { Discovery } from '../table/schema.js';
 import type { Checkpoints } from './fingerprint.js';
 import { LineSet } from './line-set.js';
 import type { Transaction } from './store.js';
@@ -72,14 +73,26 @@ export class Ledger {
   }
 
   /** The parameters that have been given columns, in order. See `Schema.discovered`. */
-  async parameters(): Promise<(string | null)[]> {
+  async parameters(): Promise<Discovery[]> {
     const length = (await this.get<number>('parameters')) ?? 0;
-    return this.getAll(Array.from({ length }, (_, index) => `parameter:${index}`));
+    const logged = (await this.get<number[]>('logged')) ?? [];
+    const names = await this.getAll<string | null>(
+      Array.from({ length }, (_, index) => `parameter:${index}`),
+    );
+    return names.map((name, index) => ({
+      name,
+      side: logged.includes(index) ? 'server' : 'visitor',
+    }));
   }
 
-  addParameters(all: readonly (string | null)[], known: number): void {
-    for (let index = known; index < all.length; index++) this.set(`parameter:${index}`, all[index]);
-    if (all.length > known) this.set('parameters', all.length);
+  addParameters(all: readonly Discovery[], known: number): void {
+    if (all.length === known) return;
+    for (let index = known; index < all.length; index++)
+      this.set(`parameter:${index}`, all[index].name);
+    this.set('parameters', all.length);
+    // An entry of its own, which version 0.1.0 can ignore: sides have no bearing on names.
+    const logged = all.flatMap(({ side }, index) => (side === 'server' ? index : []));
+    if (logged.length > 0) this.set('logged', logged);
   }
 
   async save(): Promise<void> {

@@ -1,32 +1,29 @@
 import type { ByteWriter } from '../clf/byte-writer.js';
-import { type Block, blockOf, byteClass, EQUALS } from '../clf/bytes.js';
-import { equalBytes, hashBytes } from '../clf/compare.js';
+import { byteClass, EQUALS } from '../clf/bytes.js';
+import { Field, type Fields } from '../clf/fields.js';
 import { findEither } from '../clf/search.js';
 import { appendDecoded, type Decoding } from '../clf/unescape.js';
+import { LoggedPairs } from './logged-pairs.js';
+import { NameCache, type ParameterName } from './parameter-names.js';
 import { TextCells } from './rows.js';
-import type { Schema } from './schema.js';
+import type { Schema, Side } from './schema.js';
 
 const AMPERSAND = 0x26;
 const QUESTION_MARK = 0x3f;
 const NEEDS_DECODING = byteClass(/[^ -~]|[%+\\]/);
-const CACHE_SLOTS = 1024;
-const MAX_CACHED_LENGTH = 64;
 
-interface KnownName {
-  /** As it was logged. */
-  readonly spelling: Block;
-  readonly name: string;
-  readonly column: number;
-}
-
-/** Sorts the parameters of queries and extensions into the schema's columns. */
+/**
+ * Sorts the parameters of queries and extensions into the schema's columns. Where a line has a
+ * name in both, the server's value gets it, and the visitor's gets a substitute.
+ */
 export class ParameterReader {
   private readonly cellsByColumn: TextCells[] = [];
-  /** Saves making a string of each name. */
-  private readonly cache = new Array<KnownName | undefined>(CACHE_SLOTS).fill(undefined);
+  private readonly names: NameCache;
+  private readonly logged = new LoggedPairs();
+  /** The current row's query parameters whose names the server has. */
+  private readonly outranked = new Map<string, [name: ParameterName, start: number, end: number]>();
   /** The current row's parameters that have no column of their own. */
   private readonly others = new Map<string, string>();
-  private othersColumn = -1;
   private readonly decoding: Decoding;
 
   constructor(
@@ -36,6 +33,7 @@ export class ParameterReader {
     spellsNul: boolean,
   ) {
     this.decoding = { isQuery: true, spellsNul };
+    this.names = new NameCache(schema, text, (start, end) => this.decodedString(start, end));
   }
 
   cellsOf(column: number): TextCells {
@@ -47,46 +45,79 @@ export class ParameterReader {
     for (const cells of this.cellsByColumn) cells?.starts.fill(-1, 0, rows);
   }
 
-  readQuery(row: number, start: number, end: number): void {
-    this.readPairs(
-      row,
-      findEither(this.text.block, start, end, QUESTION_MARK, QUESTION_MARK) + 1,
-      end,
-    );
+  /** The server's pairs are read first but stored second, so that columns follow the line's order. */
+  read(row: number, fields: Fields): void {
+    const { logged } = this;
+    const { method, resource, extension } = Field;
+    logged.count = 0;
+    if (fields.start(extension) >= 0)
+      this.readPairs(row, fields.start(extension), fields.end(extension), 'server');
+    if (fields.start(method) >= 0) {
+      const start = fields.start(resource);
+      const end = fields.end(resource);
+      const mark = findEither(this.text.block, start, end, QUESTION_MARK, QUESTION_MARK);
+      this.readPairs(row, mark + 1, end, 'visitor');
+    }
+    for (let index = 0; index < logged.count; index++)
+      this.store(row, logged.names[index], logged.starts[index], logged.ends[index], 'server');
+    if (this.outranked.size > 0) this.storeOutranked(row);
+    if (this.others.size > 0) this.storeOthers(row);
   }
 
-  readPairs(row: number, start: number, end: number): void {
+  private readPairs(row: number, start: number, end: number, side: Side): void {
     for (let at = start; at < end; ) {
       const { block } = this.text;
       const nameEnd = findEither(block, at, end, EQUALS, AMPERSAND);
       const pairEnd = findEither(block, nameEnd, end, AMPERSAND, AMPERSAND);
-      if (nameEnd > at)
-        this.store(row, this.nameAt(at, nameEnd), Math.min(nameEnd + 1, pairEnd), pairEnd);
+      if (nameEnd > at) {
+        const name = this.names.at(at, nameEnd);
+        const value = Math.min(nameEnd + 1, pairEnd);
+        if (side === 'server') this.holdLogged(name, value, pairEnd);
+        else if (!this.logged.outranks(name)) this.store(row, name, value, pairEnd, side);
+        else if (!this.outranked.has(name.text))
+          this.outranked.set(name.text, [name, value, pairEnd]);
+      }
       at = pairEnd + 1;
     }
   }
 
-  finishRow(row: number): void {
+  private holdLogged(name: ParameterName, start: number, end: number): void {
+    // A name that needs a suffix cannot wait: the query could take `status_0` meanwhile.
+    if (name.column === undefined && this.schema.isTaken(name.text))
+      this.schema.columnFor(name.text, 'server');
+    this.logged.add(name, start, end);
+  }
+
+  private storeOutranked(row: number): void {
+    for (const [name, start, end] of this.outranked.values()) {
+      let { substitute } = name;
+      while (!this.store(row, substitute, start, end, 'visitor'))
+        substitute = substitute.substitute;
+    }
+    this.outranked.clear();
+  }
+
+  private storeOthers(row: number): void {
     const { others, text } = this;
-    if (others.size === 0) return;
     const pairs = [...others].map((pair) => pair.map((part) => JSON.stringify(part)).join(':'));
-    const cells = this.cellsOf(this.othersColumn);
+    const cells = this.cellsOf(this.schema.otherColumn);
     cells.starts[row] = text.length;
     text.addText(`{${pairs.join(',')}}`);
     cells.ends[row] = text.length;
     others.clear();
   }
 
-  /** The first value of a repeated parameter counts. */
-  private store(row: number, { name, column }: KnownName, start: number, end: number): void {
-    if (column < 0) return;
-    if (this.schema.columns[column].origin.kind === 'other parameters') {
-      this.othersColumn = column;
-      if (!this.others.has(name)) this.others.set(name, this.decodedString(start, end));
-      return;
+  /** The first value of a repeated name counts. False if this is a later one. */
+  private store(row: number, name: ParameterName, start: number, end: number, side: Side): boolean {
+    name.column ??= this.schema.columnFor(name.text, side);
+    if (name.column === undefined) {
+      if (this.others.has(name.text)) return false;
+      this.others.set(name.text, this.decodedString(start, end));
+      return true;
     }
-    const { starts, ends } = this.cellsOf(column);
-    if (starts[row] >= 0) return;
+    if (name.column < 0) return true;
+    const { starts, ends } = this.cellsOf(name.column);
+    if (starts[row] >= 0) return false;
     const { text } = this;
     if (needsDecoding(text.block.bytes, start, end)) {
       starts[row] = text.length;
@@ -96,29 +127,7 @@ export class ParameterReader {
       starts[row] = start;
       ends[row] = end;
     }
-  }
-
-  private nameAt(start: number, end: number): KnownName {
-    const { block } = this.text;
-    const slot = hashBytes(block, start, end) & (CACHE_SLOTS - 1);
-    const cached = this.cache[slot];
-    const length = end - start;
-    if (
-      cached?.spelling.bytes.length === length &&
-      equalBytes(block, start, cached.spelling, 0, length)
-    )
-      return cached;
-
-    const name = this.decodedString(start, end);
-    const column = this.schema.columnFor(name);
-    // An endless supply of new names must not keep replacing the useful ones.
-    const isWorthCaching =
-      length <= MAX_CACHED_LENGTH &&
-      (!cached || this.schema.columns[column]?.origin.kind === 'parameter');
-    const spelling = isWorthCaching ? blockOf(block.bytes.toString('latin1', start, end)) : block;
-    const known = { spelling, name, column };
-    if (isWorthCaching) this.cache[slot] = known;
-    return known;
+    return true;
   }
 
   private decodedString(start: number, end: number): string {

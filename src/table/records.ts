@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ByteWriter } from '../clf/byte-writer.js';
 import { allocateBlock, BACKSLASH, NUL } from '../clf/bytes.js';
-import { FIELD_COUNT, Field, Fields } from '../clf/fields.js';
+import { FIELD_COUNT, Fields } from '../clf/fields.js';
 import { RecordReader } from '../clf/record-reader.js';
 import { findByte } from '../clf/search.js';
 import { appendDecoded, type Decoding } from '../clf/unescape.js';
@@ -113,7 +113,7 @@ export class Records {
           continue;
         }
         const row = this.addRow(page, run, line, start - shift - runStart);
-        if (this.readsParameters) this.readParameters(row);
+        if (this.readsParameters) this.parameters.read(row, this.spans);
         if (hasEscapes || (isOddSomewhere && this.isOdd(lines.subarray(start, end))))
           this.decode(row);
       }
@@ -135,16 +135,6 @@ export class Records {
     this.lineNumbers[row] = page.lineNumbers[run] + line;
     this.offsets[row] = page.offsets[run] + offset;
     return row;
-  }
-
-  private readParameters(row: number): void {
-    const { parameters, spans } = this;
-    const { method, resource, extension } = Field;
-    if (spans.start(method) >= 0)
-      parameters.readQuery(row, spans.start(resource), spans.end(resource));
-    if (spans.start(extension) >= 0)
-      parameters.readPairs(row, spans.start(extension), spans.end(extension));
-    parameters.finishRow(row);
   }
 
   private decode(row: number): void {

@@ -32,7 +32,11 @@ export class RowBuilder {
 
   /** Each batch of rows is valid until the next is asked for. The schema may grow meanwhile. */
   *rowsOf(batch: Batch): Generator<Rows> {
-    for (const _ of this.fill(batch)) yield this.project();
+    for (const _ of this.fill(batch)) {
+      const rows = this.project();
+      this.schema.unfilled.note(rows);
+      yield rows;
+    }
   }
 
   /** Pauses each time the records are full. */
