@@ -1,5 +1,6 @@
 import { PassThrough } from 'node:stream';
 import type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
+import type { Row, RowOf } from './export/row-types.js';
 import { rowSettingsFor, schemaFrom } from './export/rows-from.js';
 import { SingleFile } from './export/single-file.js';
 import type { Source } from './input/sources.js';
@@ -8,17 +9,15 @@ import type { InputStatistics } from './merge/report.js';
 import { refuseIf } from './options.js';
 import { planExport } from './plan-export.js';
 import { type MergeStream, streamThrough } from './streams.js';
-import type { Column } from './table/columns.js';
+import type { Column, Layout } from './table/columns.js';
 import { RowBuilder } from './table/row-builder.js';
 import { type Rows, valueAt } from './table/rows.js';
 import { ANY_NAME } from './table/schema.js';
 
 export { type ErrorCode, MergeError } from './errors.js';
 export type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
+export type { Row, RowOf } from './export/row-types.js';
 export { tableDefinitions } from './plan-export.js';
-
-/** An `int64` is a bigint only where a number could not hold it exactly. */
-export type Row = Record<string, string | number | bigint | boolean | Date | null>;
 
 /** The merged log as the bytes of one NDJSON, CSV or ORC file. */
 export function exportStream(
@@ -47,29 +46,37 @@ export async function exportTo(
 }
 
 /** The merged log as objects. A row has only those parameters that its line has. */
-export async function* exportRows(
+export async function* exportRows<
+  L extends Layout = 'apache',
+  const Choices extends readonly string[] = [],
+  Params extends boolean = false,
+>(
   sources: readonly Source[],
-  options: RowOptions = {},
-): AsyncGenerator<Row> {
+  options: RowOptions & { layout?: L; columns?: Choices; params?: Params } = {},
+): AsyncGenerator<RowOf<L, Choices, Params>> {
   const schema = schemaFrom(options, ANY_NAME);
   const job = new MergeJob(sources, { ...options, zone: 'keep' });
   let builder: RowBuilder | undefined;
   for await (const batch of job.batches()) {
     builder ??= new RowBuilder(schema, rowSettingsFor(job, options, options));
     for (const rows of builder.rowsOf(batch)) {
-      for (let row = 0; row < rows.count; row++) yield objectOf(rows, row, schema.columns);
+      for (let row = 0; row < rows.count; row++)
+        yield objectOf(rows, row, schema.columns) as RowOf<L, Choices, Params>;
     }
     await new Promise(setImmediate);
   }
+  schema.unfilled.report(options);
   job.throwIfIncomplete();
 }
 
 function objectOf(rows: Rows, row: number, columns: readonly Column[]): Row {
   const object: Row = {};
-  for (const [column, { name, type, isDiscovered }] of columns.entries()) {
+  for (const [column, { name, type, isDiscovered, whenAbsent }] of columns.entries()) {
     let value: Row[string] = valueAt(rows, column, row);
     if (value === null && isDiscovered) continue;
-    if (typeof value === 'bigint' && Number.isSafeInteger(Number(value))) value = Number(value);
+    if (value === null && whenAbsent === 'NaN') value = Number.NaN;
+    else if (typeof value === 'bigint' && Number.isSafeInteger(Number(value)))
+      value = Number(value);
     else if (typeof value === 'number' && type === 'timestamp') value = new Date(value);
     else if (typeof value === 'number' && type === 'boolean') value = value === 1;
     // Plain assignment to this one name would set the prototype.

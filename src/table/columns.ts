@@ -17,64 +17,78 @@ export interface Column {
   readonly origin: Origin;
   /** For stores that tell these apart. */
   readonly flavour?: 'unsigned' | 'bytes';
+  /** What the library gives for a line without a value, if not null. `never`: every line has one. */
+  readonly whenAbsent?: 'never' | 'NaN';
   /** Added because some line had it. NDJSON leaves it out of the other lines. */
   readonly isDiscovered?: boolean;
 }
 
 export type Layout = 'apache' | 'nginx';
 
-function field(
-  name: string,
+function field<Name extends string, Type extends ColumnType>(
+  name: Name,
   index: number,
-  type: ColumnType = 'string',
-  flavour?: Column['flavour'],
-): Column {
-  return { name, type, origin: { kind: 'field', field: index }, flavour };
+  type: Type,
+) {
+  return { name, type, origin: { kind: 'field', field: index } } as const;
 }
 
-/** What identifies a record: which log, and where in it. */
-export const KEY_COLUMNS: readonly Column[] = [
-  { name: 'partition', type: 'int32', origin: { kind: 'partition' }, flavour: 'unsigned' },
-  { name: 'offset', type: 'int64', origin: { kind: 'offset' }, flavour: 'unsigned' },
-  { name: 'line', type: 'int64', origin: { kind: 'line' }, flavour: 'unsigned' },
-];
+const ALWAYS = { whenAbsent: 'never' } as const;
+const BYTES = { flavour: 'bytes' } as const;
+const UNSIGNED = { flavour: 'unsigned' } as const;
+const TIME = { type: 'timestamp', origin: { kind: 'time' }, ...ALWAYS } as const;
+/** Rarely absent, and often compared: null would need a check each time, and be below 400. */
+const STATUS = { ...field('status', Field.status, 'int32'), whenAbsent: 'NaN' } as const;
 
-const LAYOUTS: Record<Layout, readonly Column[]> = {
+const KEYS = [
+  { name: 'partition', type: 'int32', origin: { kind: 'partition' }, ...UNSIGNED, ...ALWAYS },
+  { name: 'offset', type: 'int64', origin: { kind: 'offset' }, ...UNSIGNED, ...ALWAYS },
+  { name: 'line', type: 'int64', origin: { kind: 'line' }, ...UNSIGNED, ...ALWAYS },
+] as const;
+
+/** What identifies a record: which log, and where in it. */
+export const KEY_COLUMNS: readonly Column[] = KEYS;
+
+const LAYOUTS = {
   apache: [
-    field('ip', Field.client),
-    field('remote_logname', Field.ident),
-    field('remote_user', Field.user),
-    { name: 'timestamp', type: 'timestamp', origin: { kind: 'time' } },
-    field('http_method', Field.method),
-    field('resource', Field.resource),
-    field('protocol', Field.protocol),
-    field('status', Field.status, 'int32'),
+    { ...field('ip', Field.client, 'string'), ...ALWAYS },
+    field('remote_logname', Field.ident, 'string'),
+    field('remote_user', Field.user, 'string'),
+    { name: 'timestamp', ...TIME },
+    field('http_method', Field.method, 'string'),
+    { ...field('resource', Field.resource, 'string'), ...ALWAYS },
+    field('protocol', Field.protocol, 'string'),
+    STATUS,
     field('size', Field.size, 'int64'),
-    field('referrer', Field.referrer),
-    field('user_agent', Field.agent),
+    field('referrer', Field.referrer, 'string'),
+    field('user_agent', Field.agent, 'string'),
   ],
   nginx: [
-    ...KEY_COLUMNS,
-    field('remote_addr', Field.client, 'string', 'bytes'),
-    field('remote_user', Field.user, 'string', 'bytes'),
-    { name: 'time_local', type: 'timestamp', origin: { kind: 'time' } },
-    field('request_method', Field.method, 'string', 'bytes'),
-    field('request_path', Field.resource, 'string', 'bytes'),
-    field('request_protocol', Field.protocol, 'string', 'bytes'),
-    field('status', Field.status, 'int32', 'unsigned'),
-    field('body_bytes_sent', Field.size, 'int64', 'unsigned'),
-    field('http_referer', Field.referrer, 'string', 'bytes'),
-    field('http_user_agent', Field.agent),
+    ...KEYS,
+    { ...field('remote_addr', Field.client, 'string'), ...BYTES, ...ALWAYS },
+    { ...field('remote_user', Field.user, 'string'), ...BYTES },
+    { name: 'time_local', ...TIME },
+    { ...field('request_method', Field.method, 'string'), ...BYTES },
+    { ...field('request_path', Field.resource, 'string'), ...BYTES, ...ALWAYS },
+    { ...field('request_protocol', Field.protocol, 'string'), ...BYTES },
+    { ...STATUS, ...UNSIGNED },
+    { ...field('body_bytes_sent', Field.size, 'int64'), ...UNSIGNED },
+    { ...field('http_referer', Field.referrer, 'string'), ...BYTES },
+    field('http_user_agent', Field.agent, 'string'),
   ],
-};
+} as const satisfies Record<Layout, readonly Column[]>;
 
 /** In no layout, but there to be asked for. */
-const EXTRAS: readonly Column[] = [
-  field('vhost', Field.vhost),
-  { name: '__time__', type: 'int64', origin: { kind: 'epoch' } },
-  { name: '__source__', type: 'string', origin: { kind: 'source' } },
+const EXTRAS = [
+  field('vhost', Field.vhost, 'string'),
+  { name: '__time__', type: 'int64', origin: { kind: 'epoch' }, ...ALWAYS },
+  { name: '__source__', type: 'string', origin: { kind: 'source' }, ...ALWAYS },
   { name: '__topic__', type: 'string', origin: { kind: 'topic' } },
-];
+] as const satisfies readonly Column[];
+
+/** The tables above as types, from which those of the library's rows are derived. */
+export type LayoutColumn<L extends Layout> = (typeof LAYOUTS)[L][number];
+export type KnownColumn<L extends Layout> = LayoutColumn<L> | (typeof EXTRAS)[number];
 
 /** The layout's columns, or just those of the `NAME[:TYPE]` choices. */
 export function chooseColumns(layout: Layout, choices: readonly string[]): readonly Column[] {
