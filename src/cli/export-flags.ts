@@ -20,11 +20,14 @@ const flags = {
   },
   params: {
     summary: 'add a column for each query parameter, and for each pair in a trailing "k=v&k=v"',
-    detail: 'For CSV and ORC, the merged log is first spooled to a nameless file in TMPDIR.',
+    detail:
+      "Where a line has a name in both, the server's value gets it, and the visitor's goes to query_NAME. " +
+      'For CSV and ORC, the merged log is first spooled to a nameless file in TMPDIR.',
   },
   maxParams: {
     value: 'COUNT',
     summary: 'parameters past this many go into the JSON column other_params (default 100)',
+    detail: 'Query parameters and the pairs that the server logged are counted apart.',
     parse: wholeNumber,
     expected: 'a whole number',
   },
@@ -35,7 +38,8 @@ const flags = {
     detail:
       'NAME is a column of the layout, vhost, __time__ (epoch seconds), __source__ (the file), ' +
       '__topic__, or else a parameter. TYPE is string, boolean, int32, int64, float or double. ' +
-      'What is absent or cannot be converted is null. It overrides --params.',
+      "A pair that the server logged outranks the query's, which is then query_NAME. " +
+      'What is absent or cannot be converted is null, and a column that is null in every row gets a notice. It overrides --params.',
   },
   topic: { value: 'TEXT', summary: 'the value of the column __topic__' },
   wallClock: { summary: 'export the logged clock digits without their offset, instead of UTC' },
@@ -49,7 +53,9 @@ const flags = {
   format: {
     value: 'NAME',
     summary: 'write ndjson, csv or orc',
-    detail: 'By default as the suffix of the output says; otherwise ndjson, or orc for partitions.',
+    detail:
+      'By default as the suffix of the output says; otherwise ndjson, or orc for partitions. ' +
+      'Without it, the suffix of a format that is not written, such as .tsv or .parquet, is refused.',
     choices: FORMATS,
   },
   compression: {
@@ -65,7 +71,10 @@ const flags = {
   partition: {
     value: 'PATTERN',
     summary: 'name the files in the output folder by time, as in %Y/%m/%d/%H',
-    detail: 'The pattern knows %Y, %m, %d, %F, %H, %M and %S. Exporting again adds only new rows.',
+    detail:
+      'The pattern knows %Y, %m, %d, %F, %H, %M and %S. ' +
+      'Its last part starts the names of the files, unless it ends in / or is like hour=%H: then it is a folder. ' +
+      'Exporting again adds only new rows.',
   },
   suffix: {
     value: 'TEXT',
