@@ -70,6 +70,11 @@ function testRanking(exported, { foldsNames }) {
     ]);
   });
 
+  test('--column can ask for the visitor’s value alone', async () => {
+    const args = ['--column', 'timestamp', '--column', 'query_ms'];
+    expect(await exported([line(0, 'ms=9', 'ms=7')], args)).toMatchObject([{ query_ms: '9' }]);
+  });
+
   test('also inside other_params', async () => {
     const [row] = await parameters([line(0, 'ms=99999', 'ms=7')], '--max-params', '0');
     expect(JSON.parse(row.other_params)).toEqual({ ms: '7', query_ms: '99999' });

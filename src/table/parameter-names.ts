@@ -12,6 +12,8 @@ const OUTRANKED_PREFIX = 'query_';
 export class ParameterName {
   /** See `Schema.settledColumn`. */
   column: number | undefined;
+  /** Whether no column can take its values, even under a substitute. */
+  readonly isIgnored: boolean;
   private knownKey: string | undefined;
   private knownSubstitute: ParameterName | undefined;
 
@@ -20,6 +22,7 @@ export class ParameterName {
     private readonly schema: Schema,
   ) {
     this.column = schema.settledColumn(text);
+    this.isIgnored = this.column === -1 && !schema.hasParameterEnding(OUTRANKED_PREFIX + text);
   }
 
   /** See `Schema.keyOf`. */

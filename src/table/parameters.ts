@@ -69,8 +69,8 @@ export class ParameterReader {
       const { block } = this.text;
       const nameEnd = findEither(block, at, end, EQUALS, AMPERSAND);
       const pairEnd = findEither(block, nameEnd, end, AMPERSAND, AMPERSAND);
-      if (nameEnd > at) {
-        const name = this.names.at(at, nameEnd);
+      const name = nameEnd > at ? this.names.at(at, nameEnd) : undefined;
+      if (name !== undefined && !name.isIgnored) {
         const value = Math.min(nameEnd + 1, pairEnd);
         if (side === 'server') this.holdLogged(name, value, pairEnd);
         else if (!this.logged.outranks(name)) this.store(row, name, value, pairEnd, side);

@@ -91,6 +91,11 @@ export class Schema {
     return this.parameterColumns.get(name);
   }
 
+  hasParameterEnding(ending: string): boolean {
+    for (const name of this.parameterColumns.keys()) if (name.endsWith(ending)) return true;
+    return false;
+  }
+
   /** Parameters with the same key compete for one column name. */
   keyOf(name: string): string {
     return this.maxParams === undefined ? name : this.stemOf(name);
