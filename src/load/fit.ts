@@ -1,6 +1,11 @@
 import type { Column } from '../table/columns.js';
-import { type Rows, TextCells } from '../table/rows.js';
+import { type Rows, TextCells, valueAt } from '../table/rows.js';
 import type { Limits } from './store.js';
+
+/** In a page, a text takes its length or this, whichever is less: a longer one is kept elsewhere. */
+const TEXT_IN_PAGE = 24;
+/** With the most padding that it can need. */
+const NUMBER_IN_PAGE = 15;
 
 type Tell = (row: number, change: string) => void;
 
@@ -8,6 +13,9 @@ type Tell = (row: number, change: string) => void;
 export function fitRows(rows: Rows, columns: readonly Column[], limits: Limits, tell: Tell): void {
   if (limits.valueBytes < Infinity) cutTexts(rows, columns, limits, tell);
   nullTimes(rows, columns, limits, tell);
+  nullUnfit(rows, columns, limits, tell);
+  const { pageBytes = Infinity } = limits;
+  if (columns.length * TEXT_IN_PAGE > pageBytes) nullPastPage(rows, columns, pageBytes, tell);
 }
 
 function cutTexts(rows: Rows, columns: readonly Column[], limits: Limits, tell: Tell): void {
@@ -41,6 +49,40 @@ function nullTimes(rows: Rows, columns: readonly Column[], limits: Limits, tell:
     times.values[row] = Number.NaN;
     tell(row, `${columns[index].name} is out of the column's range, and was stored as null`);
   }
+}
+
+function nullUnfit(rows: Rows, columns: readonly Column[], limits: Limits, tell: Tell): void {
+  for (const [column, { name }] of columns.entries()) {
+    const narrowing = limits.narrowings?.get(name);
+    for (let row = 0; narrowing && row < rows.count; row++) {
+      const value = valueAt(rows, column, row);
+      if (value === null || narrowing.holds(value)) continue;
+      setNull(rows, column, row);
+      tell(row, `${name} ${narrowing.otherwise}`);
+    }
+  }
+}
+
+function nullPastPage(rows: Rows, columns: readonly Column[], room: number, tell: Tell): void {
+  for (let row = 0; row < rows.count; row++) {
+    let used = 0;
+    for (const [column, cells] of rows.cells.entries()) {
+      const isText = cells instanceof TextCells;
+      if (isText ? cells.starts[row] < 0 : Number.isNaN(cells.values[row])) continue;
+      used += isText
+        ? Math.min(1 + cells.ends[row] - cells.starts[row], TEXT_IN_PAGE)
+        : NUMBER_IN_PAGE;
+      if (used <= room) continue;
+      setNull(rows, column, row);
+      tell(row, `${columns[column].name} does not fit so wide a row, and was stored as null`);
+    }
+  }
+}
+
+function setNull({ cells }: Rows, column: number, row: number): void {
+  const of = cells[column];
+  if (of instanceof TextCells) of.starts[row] = -1;
+  else of.values[row] = Number.NaN;
 }
 
 function isInsideCharacter(byte: number): boolean {

@@ -10,14 +10,15 @@ import type { Tap } from '../merge/input.js';
 import type { Batch } from '../merge/page.js';
 import type { Observer } from '../merge/report.js';
 import { selectLines } from '../merge/select-lines.js';
+import { refuseIf } from '../options.js';
 import type { Schema } from '../table/schema.js';
 import { SECOND } from '../units.js';
 import { discoverIn, type Pending, reserve, store } from './commit.js';
 import { Ledger } from './ledger.js';
 import { type LineSet, sectionOf } from './line-set.js';
 import { Log } from './log.js';
-import { withRetries } from './retry.js';
-import type { Store, Transaction } from './store.js';
+import { patienceUntil, withRetries } from './retry.js';
+import type { Patience, Store, Transaction } from './store.js';
 
 export type LoadSettings = ExportOptions & {
   readonly batchSize: number;
@@ -36,12 +37,23 @@ export class Loader implements Consumer {
   private agreedParameters = 0;
   private preparedColumns = 0;
   private stored = { rows: 0, latest: 0 };
+  private observer: Observer | undefined;
+  private readonly patiently: Patience;
 
   constructor(
     private readonly target: Store,
     private schema: Schema,
     private readonly settings: LoadSettings,
-  ) {}
+  ) {
+    // Checked now, or a visitor's parameter would one day be the column too many.
+    const widest =
+      schema.columns.length + (schema.maxParams === undefined ? 0 : schema.maxParams + 1);
+    const allowed = target.limits?.columns ?? Infinity;
+    refuseIf(widest > allowed, `the table could need ${widest} columns, and can have ${allowed}`);
+    this.patiently = patienceUntil(settings.signal, () =>
+      this.observer?.onNotice?.({ kind: 'throttled', name: target.name }),
+    );
+  }
 
   readonly tap: Tap = (input, id, bytes) => {
     const source =
@@ -59,7 +71,9 @@ export class Loader implements Consumer {
   };
 
   async consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void> {
-    const { batchSize, batchInterval } = this.settings;
+    const { batchInterval } = this.settings;
+    const batchSize = Math.min(this.settings.batchSize, this.target.maxBatchSize ?? Infinity);
+    this.observer = observer;
     try {
       await this.prepare();
       await this.transact((ledger) => ledger.checkVersion());
@@ -153,7 +167,7 @@ export class Loader implements Consumer {
   private async prepare(): Promise<void> {
     const { columns } = this.schema;
     if (columns.length > this.preparedColumns)
-      await this.persist(() => this.target.prepare(columns));
+      await this.persist(() => this.target.prepare(columns, this.patiently));
     this.preparedColumns = columns.length;
   }
 
@@ -164,7 +178,7 @@ export class Loader implements Consumer {
         const result = await work(ledger, transaction);
         await ledger.save();
         return result;
-      }),
+      }, this.patiently),
     );
   }
 
@@ -181,7 +195,7 @@ export class Loader implements Consumer {
           : 'no row was stored';
       throw new MergeError(
         'output',
-        `cannot load ${this.target.name}: ${describeError(cause)}\n${progress}`,
+        `cannot load ${this.target.name}: ${this.target.explain?.(cause) ?? describeError(cause)}\n${progress}`,
         { cause },
       );
     }

@@ -1,5 +1,5 @@
 import type { Column } from '../table/columns.js';
-import type { Rows } from '../table/rows.js';
+import type { Rows, Value } from '../table/rows.js';
 import type { Naming } from '../table/schema.js';
 
 /** What a store can hold. */
@@ -8,7 +8,24 @@ export interface Limits {
   readonly rowBytes: number;
   /** Epoch milliseconds: from the first, up to the second. */
   readonly times: readonly [number, number];
+  readonly columns?: number;
+  /** The room for a row's cells in a page, if rows cannot span pages. */
+  readonly pageBytes?: number;
+  /** By name: the columns that do not take every value. Known once the store is prepared. */
+  readonly narrowings?: ReadonlyMap<string, Narrowing>;
 }
+
+export interface Narrowing {
+  holds(value: NonNullable<Value>): boolean;
+  /** What the user is told of any other value, after the column's name. */
+  readonly otherwise: string;
+}
+
+/** Repeats an attempt for as long as it fails only because the server is busy. */
+export type Patience = <T>(
+  attempt: () => Promise<T>,
+  isBusy: (error: unknown) => boolean,
+) => Promise<T>;
 
 /** Where rows are kept for good, beside a ledger of names and texts that says which ones. */
 export interface Store {
@@ -17,16 +34,20 @@ export interface Store {
   readonly naming: Naming;
   readonly limits?: Limits;
   readonly refusesNul?: boolean;
+  /** The most bytes of log to put in one transaction, whatever the options say. */
+  readonly maxBatchSize?: number;
 
   /** Creates what is missing, and refuses what exists but does not suit the columns. */
-  prepare(columns: readonly Column[]): Promise<void>;
+  prepare(columns: readonly Column[], patiently: Patience): Promise<void>;
   /**
    * Runs `work` as if no other loader ran. Its changes to the ledger take effect together or not
    * at all, and so do its rows, unless storing a row twice is harmless.
    */
-  transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
+  transact<T>(work: (transaction: Transaction) => Promise<T>, patiently: Patience): Promise<T>;
   /** Whether trying again may help. */
   isTransient(error: unknown): boolean;
+  /** One of its errors in words, if it knows more than the message says. */
+  explain?(error: unknown): string;
   /** Gives up connections and unfinished files. The next call starts afresh. */
   close(): void;
 }
