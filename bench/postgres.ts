@@ -10,7 +10,10 @@ const version = existsSync(DEBIAN)
 export const PG_CTL = version ? join(DEBIAN, version, 'bin/pg_ctl') : 'pg_ctl';
 export const PASSWORD = 'open-sesame';
 
-/** A PostgreSQL of our own on loopback. It refuses to run as root, so root runs it as nobody. */
+/**
+ * A PostgreSQL of our own on loopback, with Debian's logins: peer on the socket, a password on TCP.
+ * It refuses to run as root, so root runs it as nobody.
+ */
 export class Postgres {
   readonly folder = mkdtempSync(join(tmpdir(), 'clfmerge-pg-'));
   readonly url: string;
@@ -28,13 +31,13 @@ export class Postgres {
       '-D',
       'data',
       '-o',
-      '-U logs -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync',
+      '-U logs --auth-local peer --auth-host scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync',
     );
     this.control('start');
   }
 
   control(action: 'start' | 'stop' | 'restart'): void {
-    const options = `-p ${this.port} -h 127.0.0.1 -k ${this.folder} ${this.settings}`;
+    const options = `-p ${this.port} -h 127.0.0.1 -k ${this.folder},/tmp ${this.settings}`;
     this.run(PG_CTL, action, '-D', 'data', '-m', 'immediate', '-l', 'log', '-o', options);
   }
 

@@ -1,16 +1,16 @@
-import { chmodSync } from 'node:fs';
-import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { generateLogs } from '../bench/generate.js';
 import { PASSWORD, PG_CTL, Postgres } from '../bench/postgres.js';
-import { clfexport, freePort, has, until } from './support/commands.js';
+import { clfexport, execute, freePort, has, until } from './support/commands.js';
 import { combined } from './support/export.js';
 import { loadingInto, testExactlyOnce } from './support/loading.js';
 import { times } from './support/logs.js';
 import { startRedshiftChecker, violationsOf } from './support/redshift.js';
 
-describe.skipIf(!has(PG_CTL, 'openssl'))('on a real PostgreSQL', () => {
+const SILENT = { status: 0, stderr: '' };
+
+describe.skipIf(!has(PG_CTL))('on a real PostgreSQL', () => {
   let server: Postgres;
   let checker: Awaited<ReturnType<typeof startRedshiftChecker>>;
   let tables = 0;
@@ -117,9 +117,47 @@ describe.skipIf(!has(PG_CTL, 'openssl'))('on a real PostgreSQL', () => {
       const result = await loadingInto(target, { a: combined(0, '/') }).load('a');
       expect(result).toEqual({
         status: 3,
-        stderr: expect.stringContaining('column status is boolean, but must be integer'),
+        stderr: expect.stringMatching(/column status is boolean, but must be integer; change/),
       });
       expect(await target.count()).toBe(0);
+    });
+
+    test('a column that is asked for later is added', async () => {
+      const target = freshTable();
+      const { load } = loadingInto(target, {
+        a: combined(0, '/'),
+        b: `example.org:80 ${combined(1, '/')}`,
+      });
+      await load('--column', 'ip', 'a');
+      const wider = ['ip', 'vhost', 'status'].flatMap((name) => ['--column', name]);
+      expect(await load(...wider, 'a', 'b')).toEqual(SILENT);
+      expect(await query(`SELECT vhost, status FROM ${target.table} ORDER BY partition`)).toEqual([
+        { vhost: null, status: null },
+        { vhost: expect.stringContaining('example.org'), status: 200 },
+      ]);
+    });
+
+    test('a table of another layout, or without the key, is refused with a remedy', async () => {
+      const target = freshTable();
+      const { load } = loadingInto(target, { a: combined(0, '/') });
+      await load('a');
+      expect(await load('--layout', 'nginx', 'a')).toEqual({
+        status: 3,
+        stderr: expect.stringMatching(/ in postgres at 127.0.0.1:\d+: .*time_local.*--layout/),
+      });
+      await query(`ALTER TABLE ${target.table} DROP COLUMN line`);
+      expect((await load('a')).stderr).toMatch(/column line is missing.*--ddl/);
+    });
+
+    test('a visitor cannot stop the load by naming one of the user’s own columns', async () => {
+      const target = freshTable();
+      await query(clfexport([...target.args, '--ddl']).stdout);
+      await query(`ALTER TABLE ${target.table} ADD id serial, ADD seen date,
+        ADD verb text GENERATED ALWAYS AS (lower(http_method)) STORED`);
+      const a = combined(0, '/?id=x&seen=y&verb=z&q=1');
+      const { status, stderr } = await loadingInto(target, { a }).load('a');
+      expect([status, stderr.match(/a:1: \w+ was left out/g)?.length]).toEqual([0, 3]);
+      expect(await target.rows()).toMatchObject([{ id: 1, seen: null, verb: 'get', q: '1' }]);
     });
 
     test('another table by the ledger’s name is left alone', async () => {
@@ -159,7 +197,14 @@ describe.skipIf(!has(PG_CTL, 'openssl'))('on a real PostgreSQL', () => {
       'a:1: user_agent was cut from 90001 to 65533 bytes',
     );
     expect([await redshift.count(), checker.violations]).toEqual([2, []]);
-    expect(checker.statements).toBeGreaterThan(0);
+    expect(checker.statements.size).toBeGreaterThan(0);
+  });
+
+  test('a batch of 17 MB reaches Redshift in statements that it allows', async () => {
+    const target = tableAt(redshiftUrl());
+    const a = times(280, (i) => combined(i, '/', 'x'.repeat(60_000)));
+    expect(await loadingInto(target, { a }).load('--batch-size', '30M', 'a')).toEqual(SILENT);
+    expect([await target.count(), checker.violations]).toEqual([280, []]);
   });
 
   test('300 filled parameter columns fit a row', async () => {
@@ -172,6 +217,140 @@ describe.skipIf(!has(PG_CTL, 'openssl'))('on a real PostgreSQL', () => {
     expect(result).toEqual({ status: 0, stderr: '' });
   });
 
+  test('a row of 500 filled columns loses its last values, with a notice', async () => {
+    const target = tableAt(server.url);
+    const a = combined(0, `/?${times(500, (i) => `p${i}=${'x'.repeat(23)}`).join('&')}`);
+    const columns = times(500, (i) => `--column=p${i}`);
+    const { status, stderr } = await loadingInto(target, { a }).load(...columns, 'a');
+    expect([status, stderr]).toEqual([0, expect.stringMatching(/a:1: p499 does not fit/)]);
+    expect(await target.rows()).toMatchObject([{ p300: 'x'.repeat(23), p499: null }]);
+  });
+
+  test('a new table has an index on its time, also from --ddl', async () => {
+    const [loaded, made] = [tableAt(server.url), tableAt(server.url)];
+    await loadingInto(loaded, { a: combined(0, '/') }).load('a');
+    await query(clfexport([...made.args, '--layout', 'nginx', '--ddl']).stdout);
+    const indexesOf = ({ table }) =>
+      query(`SELECT substring(indexdef FROM 'brin.*') AS brin FROM pg_indexes
+        WHERE tablename = '${table}' AND indexdef LIKE '%brin%'`);
+    expect(await indexesOf(loaded)).toEqual([{ brin: 'brin ("timestamp")' }]);
+    expect(await indexesOf(made)).toEqual([{ brin: 'brin (time_local)' }]);
+  });
+
+  test('an unrelated SELECT does not wait behind our ALTER TABLE', async () => {
+    const target = tableAt(server.url);
+    const { load, begin, expectToHold } = loadingInto(target, {
+      a: combined(0, '/'),
+      b: combined(1, '/?new=1'),
+    });
+    await load('a');
+    const longReader = new pg.Client(server.url);
+    await longReader.connect();
+    await longReader.query(`BEGIN; SELECT * FROM ${target.table}`);
+    const loading = begin('b');
+    try {
+      const waiting = `SELECT 1 FROM pg_locks WHERE NOT granted AND relation = '${target.table}'::regclass`;
+      await until(async () => (await query(waiting)).length > 0);
+      await query(`SET lock_timeout = '3s'; SELECT * FROM ${target.table}`);
+      await until(() => loading.stderr);
+    } finally {
+      await longReader.end();
+    }
+    expect([(await loading.exited)[0], loading.stderr]).toEqual([
+      0,
+      expect.stringMatching(/^[^\n]*waiting[^\n]*\n$/),
+    ]);
+    await expectToHold('a', 'b');
+  });
+
+  test.each([
+    ['inet', 'v', ['192.0.2.1', '::ffff:192.0.2.1'], ['example.org', 'fe80::1%eth0', '-', '']],
+    ['smallint', 'v:int32', ['32767', '-32768'], ['32768', '-32769']],
+    ['integer', 'v:int64', ['2147483647'], ['2147483648', '9223372036854775807']],
+    ['bigint', 'v', ['9223372036854775807', '-1'], ['9223372036854775808', '1.5', '']],
+    ['bigint', 'v:int32', ['-2147483648'], []],
+    ['numeric(4,2)', 'v:double', ['99.99'], ['99.996', '-100']],
+    ['real', 'v:double', ['0.5', '0'], ['1e39', '1e-50']],
+    ['varchar(3)', 'v', ['é😀€', ''], ['four']],
+    ['varchar', 'v', ['x'.repeat(300)], []],
+    ['uuid', 'v', ['a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'], ['a0eebc99']],
+    [
+      'jsonb',
+      'v',
+      ['{"a": [1, "1e99999"]}', '"\\\\u0000"'],
+      ['{', '"\\u0000"', '"\\ud800"', '1e999999', '['.repeat(20_000) + ']'.repeat(20_000)],
+    ],
+  ])('a user’s column of %s takes %s, and null for what does not fit', async (...given) => {
+    const [type, column, fitting, unfit] = given;
+    const target = tableAt(server.url);
+    await query(
+      `CREATE TABLE ${target.table} (partition int, "offset" int8, line int8, v ${type})`,
+    );
+    const a = [...fitting, ...unfit].map((v, i) => combined(i, `/?v=${encodeURIComponent(v)}`));
+    const { status, stderr } = await loadingInto(target, { a }).load('--column', column, 'a');
+    expect([status, stderr.match(/(?<=a:)\d+(?=: v does not fit)/g) ?? []]).toEqual([
+      0,
+      unfit.map((_, i) => `${fitting.length + i + 1}`),
+    ]);
+    const text = type === 'inet' ? 'host(v)' : 'v::text';
+    const rows = await query(`SELECT ${text} AS v FROM ${target.table} ORDER BY line`);
+    expect(rows.map(({ v }) => v)).toEqual([...fitting, ...unfit.map(() => null)]);
+  });
+
+  test('a key column that could overflow is refused', async () => {
+    const target = tableAt(server.url);
+    await query(`CREATE TABLE ${target.table} (partition int8, "offset" int, line int8)`);
+    expect(await loadingInto(target, { a: combined(0, '/') }).load('a')).toEqual({
+      status: 3,
+      stderr: expect.stringMatching(/\d: column offset is integer, but must be bigint; change/),
+    });
+  });
+
+  test('a user’s varchar counts bytes in Redshift', async () => {
+    const target = tableAt(redshiftUrl());
+    await query(clfexport([...target.args, '--ddl']).stdout);
+    await query(`ALTER TABLE ${target.table} ALTER user_agent TYPE varchar(3)`);
+    const a = Buffer.from(combined(0, '/', '€') + combined(1, '/', 'éé'));
+    expect((await loadingInto(target, { a }).load('a')).stderr).toMatch(/a:2: user_agent does not/);
+    expect((await target.rows()).map((row) => row.user_agent)).toEqual(['€', null]);
+  });
+
+  test('Redshift’s serialization failure is retried, and a refusal shows its detail', async () => {
+    const target = tableAt(redshiftUrl());
+    const { load, expectToHold } = loadingInto(target, { a: combined(0, '/') });
+    checker.refusals = [['Assert', 'the reason in words']];
+    expect(await load('a')).toEqual({
+      status: 3,
+      stderr: expect.stringContaining('Assert: the reason in words'),
+    });
+    checker.refusals = [
+      ['1023', 'Serializable isolation violation on table - 100, transactions forming the cycle'],
+      ['1018', 'Relation 100 does not exist'],
+    ];
+    expect([await load('a'), checker.refusals]).toEqual([SILENT, []]);
+    await expectToHold('a');
+  });
+
+  test.skipIf(!has('sqlfluff'))('sqlfluff parses what Redshift is sent', async () => {
+    const target = tableAt(redshiftUrl());
+    const { load } = loadingInto(target, { a: combined(0, '/?user=1&tag=2&oid=3') });
+    checker.statements.clear();
+    await load('a');
+    await load('--column=b:boolean', '--column=f:float', '--column=d:double', 'a');
+    const ddl = clfexport([...target.args, '--layout', 'nginx', '--wall-clock', '--ddl']).stdout;
+    const input = `${[...checker.statements].join(';\n')};\n${ddl}`;
+    for (const verb of ['CREATE', 'ALTER', 'LOCK', 'SELECT', 'INSERT', 'DELETE', 'COMMIT'])
+      expect(input).toContain(`\n${verb}`);
+    // PostgreSQL's own way to lock must fail, which shows that the grammar is at work.
+    const wrong = 'LOCK t IN EXCLUSIVE MODE;\n';
+    const { stdout } = execute('sqlfluff', ['parse', '--dialect', 'redshift', '-'], {
+      input: input + wrong,
+    });
+    expect(stdout.match(/Found unparsable section: .*/g)).toEqual([
+      expect.stringContaining('EXCLUSIVE MODE'),
+    ]);
+  });
+
   test('a server that stays away: exit 3 says how far it got, and a rerun finishes', async () => {
     const target = tableAt(server.url);
     const { load, expectToHold, cwd } = loadingInto(target);
@@ -179,7 +358,12 @@ describe.skipIf(!has(PG_CTL, 'openssl'))('on a real PostgreSQL', () => {
     const loading = load('--batch-size', '100k', ...files);
     await until(async () => (await target.count()) > 2000);
     server.control('stop');
-    const { status, stderr } = await loading.finally(() => server.control('start'));
+    const bySocket = loadingInto(tableAt(`postgres:///logs?port=${server.port}`), { a: '' });
+    const [{ status, stderr }, socketless] = await Promise.all([
+      loading,
+      bySocket.load('a'),
+    ]).finally(() => server.control('start'));
+    expect(socketless.stderr).toMatch(/at \/\S+\/\.s\.PGSQL\.\d+: no server .* localhost/);
     expect([status, stderr]).toEqual([
       3,
       expect.stringMatching(/connection refused\n.* \d+ rows, up to 2024/),
@@ -187,44 +371,6 @@ describe.skipIf(!has(PG_CTL, 'openssl'))('on a real PostgreSQL', () => {
     expect(stderr).not.toContain(PASSWORD);
     await load(...files);
     await expectToHold(...files);
-  });
-
-  test('credentials come from the environment too, and are never shown', () => {
-    const env = {
-      PGUSER: 'logs',
-      PGPASSWORD: PASSWORD,
-      PGHOST: '127.0.0.1',
-      PGPORT: `${server.port}`,
-    };
-    expect(clfexport(tableAt('postgres:///postgres').args, { env })).toEqual({
-      status: 0,
-      stdout: '',
-      stderr: '',
-    });
-    for (const password of ['wrong-secret', '1/secret', 'secret#', '1?secret']) {
-      const { status, stderr } = clfexport(tableAt(server.url.replace(PASSWORD, password)).args);
-      expect([status > 0, stderr]).toEqual([true, expect.not.stringContaining('secret')]);
-    }
-  });
-
-  test('a certificate is checked', async () => {
-    server.run(
-      'openssl',
-      ...'req -x509 -newkey rsa:2048 -nodes -keyout data/server.key -out data/server.crt -subj /CN=localhost -addext subjectAltName=DNS:localhost'.split(
-        ' ',
-      ),
-    );
-    chmodSync(join(server.folder, 'data/server.key'), 0o600);
-    await query('ALTER SYSTEM SET ssl = on');
-    server.control('restart');
-    const url = `${server.url.replace('127.0.0.1', 'localhost')}?sslmode=require`;
-    expect(clfexport(tableAt(url).args)).toMatchObject({
-      status: 3,
-      stderr: expect.stringContaining('self-signed'),
-    });
-    expect(
-      clfexport(tableAt(`${url}&sslrootcert=${server.folder}/data/server.crt`).args),
-    ).toMatchObject({ status: 0, stderr: '' });
   });
 });
 

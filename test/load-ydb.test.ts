@@ -9,18 +9,15 @@ import { YdbStandIn } from './support/ydb.js';
 
 const ydb = new YdbStandIn();
 let tables = 0;
+let port = 0;
 
-beforeAll(() => ydb.start());
-afterAll(() => ydb.server.forceShutdown());
+beforeAll(async () => {
+  port = await ydb.addNode();
+});
+afterAll(() => ydb.stop());
 
-function freshTable(table = `logs/t${++tables}`) {
-  const rows = () => [...(ydb.tables.get(table)?.rows.values() ?? [])];
-  return {
-    args: ['--to', `grpc://127.0.0.1:${ydb.port}/local`, '--table', table],
-    rows,
-    count: () => rows().length,
-  };
-}
+const freshTable = (table = `logs/t${++tables}`) =>
+  ydb.target(`grpc://127.0.0.1:${port}/local`, table);
 
 testExactlyOnce(freshTable, { lines: 10_000 });
 
@@ -69,11 +66,12 @@ test('the nginx layout with a TTL gets typed rows', async () => {
   ]);
 });
 
-test('a batch is sent at 8 MB', async () => {
+test('an upsert holds about 1 MB', async () => {
   const line = combined(0, '/'.padEnd(1001 - combined(0, '/').length, 'x'));
   ydb.upserts = [];
-  await loadingInto(freshTable(), { a: times(20_000, () => line) }).load('a');
-  expect(ydb.upserts.map((rows) => Math.floor(rows / 1000))).toEqual([8, 8, 3]);
+  await loadingInto(freshTable(), { a: times(4000, () => line) }).load('a');
+  expect(Math.max(...ydb.upserts)).toBeGreaterThan(700);
+  expect(Math.max(...ydb.upserts)).toBeLessThan(1400);
 });
 
 test('a failed upsert is retried if that may help, and is otherwise an error', async () => {
@@ -101,5 +99,27 @@ test('a time that Timestamp cannot hold is null, with a notice', async () => {
 test('a token comes from the environment', async () => {
   await start(CLFEXPORT, freshTable().args, { env: { YDB_ACCESS_TOKEN_CREDENTIALS: 'ticket' } })
     .exited;
-  expect(ydb.tokens).toContain('ticket');
+  expect(ydb.calls.at(-1).token).toBe('ticket');
+});
+
+test('the server is asked to keep each query compiled', async () => {
+  ydb.calls = [];
+  await loadingInto(freshTable(), { a: combined(0, '/') }).load('a');
+  const policies = ydb.callsOf('ExecuteDataQuery').map(({ request }) => request.queryCachePolicy);
+  expect(new Set(policies.map((policy) => policy?.keepInCache))).toEqual(new Set([true]));
+});
+
+test('a URL without a database, and more than 200 columns, are refused at once', async () => {
+  const files = { a: combined(0, '/') };
+  const columns = times(198, (i) => `--column=p${i}`);
+  ydb.calls = [];
+  expect(await loadingInto(ydb.target(`grpc://127.0.0.1:${port}/`), files).load('a')).toEqual({
+    status: 1,
+    stderr: expect.stringContaining('needs a database'),
+  });
+  expect(await loadingInto(freshTable(), files).load(...columns, 'a')).toEqual({
+    status: 1,
+    stderr: expect.stringMatching(/201 columns.* 200/),
+  });
+  expect(ydb.calls).toEqual([]);
 });

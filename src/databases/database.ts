@@ -1,7 +1,10 @@
-import type { Limits, Store, Transaction } from '../load/store.js';
+import type { Limits, Patience, Store, Transaction } from '../load/store.js';
 import type { Column } from '../table/columns.js';
+import type { Rows } from '../table/rows.js';
 import type { Naming } from '../table/schema.js';
 import type { Dialect } from './dialect.js';
+import { type FoundColumns, isLeftOut, narrowingsOf } from './found-columns.js';
+import { type Catalog, prepareTables } from './prepare-tables.js';
 
 /** A table, and the way to reach it. */
 export interface Database {
@@ -10,25 +13,45 @@ export interface Database {
   readonly dialect: Dialect;
 }
 
-/** What the stores of all databases take from their dialect. */
+/** What the stores of all databases have in common. */
 export abstract class DatabaseStore implements Store {
-  readonly name: string;
+  abstract readonly name: string;
   readonly naming: Naming;
-  readonly limits: Limits | undefined;
   readonly refusesNul: boolean;
+  limits: Limits;
+  private found: FoundColumns | undefined;
 
   constructor(protected readonly database: Database) {
-    const { url, table, dialect } = database;
-    this.name = `${table} at ${url.protocol}//${url.host}`;
+    const { dialect } = database;
     this.naming = dialect.naming;
     this.limits = dialect.limits;
     this.refusesNul = dialect.refusesNul;
   }
 
-  abstract prepare(columns: readonly Column[]): Promise<void>;
-  abstract transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T>;
+  async prepare(columns: readonly Column[], patiently: Patience): Promise<void> {
+    const { dialect } = this.database;
+    this.found = await prepareTables(await this.catalog(patiently), dialect, columns, this.found);
+    this.limits = { ...dialect.limits, narrowings: narrowingsOf(this.found, dialect, columns) };
+  }
+
+  abstract transact<T>(
+    work: (transaction: Transaction) => Promise<T>,
+    patiently: Patience,
+  ): Promise<T>;
   abstract isTransient(error: unknown): boolean;
   abstract close(): void;
+  protected abstract catalog(patiently: Patience): Promise<Catalog>;
+
+  /** The same columns and rows, without those columns that we must leave to the table's user. */
+  protected writable(columns: readonly Column[], batches: Iterable<Rows>) {
+    const { found = new Map(), database } = this;
+    const isKept = columns.map((column) => !isLeftOut(column, found, database.dialect));
+    const kept = <T>(items: readonly T[]) => items.filter((_, index) => isKept[index]);
+    function* narrower() {
+      for (const rows of batches) yield { ...rows, cells: kept(rows.cells) };
+    }
+    return [kept(columns), narrower()] as const;
+  }
 }
 
 /** Under the 1,000 rows at which YDB cuts a result short. */

@@ -2,9 +2,13 @@ import { refuseIf } from '../options.js';
 import type { Column, ColumnType } from '../table/columns.js';
 import { MiB } from '../units.js';
 import { type Dialect, databaseNaming } from './dialect.js';
+import { postgresFit } from './pg-types.js';
 
 const SYSTEM_COLUMNS = ['oid', 'tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
 const MAX_VARCHAR = 65_535;
+const MAX_COLUMNS = 1600;
+/** A page of 8 kB, less its own header and that of the widest row. */
+const PAGE_ROOM = 7900;
 const FOUR_DIGIT_YEARS = [Date.parse('0001-01-01'), Date.UTC(10_000, 0)] as const;
 
 export function postgresDialect(wallClock: boolean, text = 'text'): Dialect {
@@ -22,11 +26,20 @@ export function postgresDialect(wallClock: boolean, text = 'text'): Dialect {
     naming: databaseNaming(SYSTEM_COLUMNS),
     // A row must fit a page of 8 kB, in which even a value stored elsewhere takes up to 24 bytes.
     maxParams: 300,
-    limits: { valueBytes: Infinity, rowBytes: Infinity, times: FOUR_DIGIT_YEARS },
+    limits: {
+      valueBytes: Infinity,
+      rowBytes: Infinity,
+      times: FOUR_DIGIT_YEARS,
+      columns: MAX_COLUMNS,
+      pageBytes: PAGE_ROOM,
+    },
     refusesNul: true,
     ledgerTypes: ['character varying(128)', text],
+    // Rows arrive nearly in order of time, so this index is tiny and costs almost nothing to fill.
+    timeIndex: 'brin',
     quote: (name) => `"${name.replaceAll('"', '""')}"`,
     typeOf: ({ type }) => types[type],
+    fitOf: (ours, theirs) => postgresFit(ours, theirs, (value) => [...value].length),
   };
 }
 
@@ -35,7 +48,15 @@ export function redshiftDialect(wallClock: boolean): Dialect {
     ...postgresDialect(wallClock, `character varying(${MAX_VARCHAR})`),
     naming: databaseNaming([...SYSTEM_COLUMNS, 'insertxid', 'deletexid']),
     maxParams: 1000,
-    limits: { valueBytes: MAX_VARCHAR, rowBytes: 3_900_000, times: FOUR_DIGIT_YEARS },
+    limits: {
+      valueBytes: MAX_VARCHAR,
+      rowBytes: 3_900_000,
+      times: FOUR_DIGIT_YEARS,
+      columns: MAX_COLUMNS,
+    },
+    addsColumnsSingly: true,
+    timeIndex: undefined,
+    fitOf: (ours, theirs) => postgresFit(ours, theirs, (value) => Buffer.byteLength(value)),
   };
 }
 
@@ -57,9 +78,8 @@ export function ydbDialect(ttl: string | undefined): Dialect {
   const quote = (name: string) => `\`${name}\``;
   return {
     naming: databaseNaming([]),
-    // A table has 200 columns at most.
     maxParams: 180,
-    limits: { valueBytes: 4 * MiB, rowBytes: 7 * MiB, times: [0, Date.UTC(2106, 0)] },
+    limits: { valueBytes: 4 * MiB, rowBytes: 7 * MiB, times: [0, Date.UTC(2106, 0)], columns: 200 },
     refusesNul: false,
     ledgerTypes: ['Utf8', 'Utf8'],
     quote,

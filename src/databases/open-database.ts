@@ -6,8 +6,9 @@ import type { Column } from '../table/columns.js';
 import type { Database } from './database.js';
 import { createLedger, createTable, LEDGER_SUFFIX } from './dialect.js';
 import { postgresDialect, redshiftDialect, ydbDialect } from './dialects.js';
+import { parseUrl } from './url.js';
 
-const YDB_PACKAGES = '@ydbjs/core@6.0.4 @ydbjs/api@6.0.4 @ydbjs/auth@6.0.4';
+const YDB_PACKAGES = '@ydbjs/api@6.0.4 @grpc/grpc-js@1';
 /** With the ledger's suffix, a name must still fit PostgreSQL's 63 bytes. */
 const SQL_TABLE = /^(?:[\w$-]{1,63}\.)?[\w$-]{1,56}$/;
 const YDB_TABLE = /^[-\w./]+$/;
@@ -20,14 +21,7 @@ export function databaseFrom({ to = '', table, ttl, wallClock = false }: ExportO
     !/^(?:postgres(?:ql)?|redshift|grpcs?):\/\//.test(to),
     '--to needs a postgres://, redshift://, grpc:// or grpcs:// URL',
   );
-  const url = URL.canParse(to) ? new URL(to) : undefined;
-  // An @ after the host is the sign of a password that was cut at a / or #, and would be shown.
-  if (!url || /@/.test(url.pathname + url.hash) || (!url.username && /^[^=]*@/.test(url.search))) {
-    throw new MergeError(
-      'usage',
-      'the URL of --to is malformed; percent-encode any / ? # or @ in its password',
-    );
-  }
+  const url = parseUrl(to);
   if (table === undefined) throw new MergeError('usage', '--to needs --table');
   refuseIf(
     !(isYdb(url) ? YDB_TABLE : SQL_TABLE).test(table),
@@ -46,7 +40,11 @@ export function definitionsFor(
 ): string {
   const quote = (name: string) =>
     (isYdb(url) ? [name] : name.split('.')).map(dialect.quote).join('.');
-  return `${createTable(dialect, quote(table), columns)};\n${createLedger(dialect, quote(table + LEDGER_SUFFIX))};\n`;
+  const statements = [
+    ...createTable(dialect, quote(table), columns),
+    createLedger(dialect, quote(table + LEDGER_SUFFIX)),
+  ];
+  return statements.map((statement) => `${statement};\n`).join('');
 }
 
 /** Loads the driver, which only those who use it pay for. */
@@ -56,6 +54,9 @@ export async function storeFor(database: Database): Promise<Store> {
     return new (await import('./ydb-store.js')).YdbStore(database);
   } catch (error) {
     if (systemCode(error) !== 'ERR_MODULE_NOT_FOUND') throw error;
-    throw new MergeError('usage', `YDB needs its SDK beside clfmerge: npm install ${YDB_PACKAGES}`);
+    throw new MergeError(
+      'usage',
+      `YDB needs two packages beside clfmerge: npm install ${YDB_PACKAGES}`,
+    );
   }
 }

@@ -1,55 +1,34 @@
 import type pg from 'pg';
-import type { Transaction } from '../load/store.js';
-import type { Column } from '../table/columns.js';
+import type { Patience, Transaction } from '../load/store.js';
 import { type Database, DatabaseStore, inGroups } from './database.js';
 import { LEDGER_SUFFIX } from './dialect.js';
-import { checkEncoding, clientFor, connect, isTransient } from './pg-client.js';
+import type { FoundColumn } from './found-columns.js';
+import { checkEncoding, clientFor, explain, isLockTimeout, isTransient } from './pg-client.js';
 import { copyRows, insertRows, insertTuples } from './pg-insert.js';
-import { prepareTables } from './prepare-tables.js';
+import { addressOf, type PgSettings, settingsFrom } from './pg-settings.js';
+import type { Catalog } from './prepare-tables.js';
 
+/** Every column of the view, since Redshift's lacks `is_generated`. */
 const DESCRIBE =
-  'SELECT column_name, data_type, character_maximum_length FROM information_schema.columns ' +
-  'WHERE table_schema = $1 AND table_name = $2';
+  'SELECT * FROM information_schema.columns WHERE table_schema = $1 AND table_name = $2';
+/** While an ALTER TABLE waits for a long query, every other query of the table waits for it. */
+const BRIEF_WAITS = "SET LOCAL lock_timeout = '250ms'";
 
 /** PostgreSQL and Redshift. Loaders take turns by locking the ledger. */
 export class PgStore extends DatabaseStore {
+  readonly name: string;
+  readonly isTransient = isTransient;
+  readonly explain = explain;
+  private readonly settings: PgSettings;
   private client: pg.Client | undefined;
   private schema: string | undefined;
   private readonly table: string;
 
   constructor(database: Database) {
     super(database);
+    this.settings = settingsFrom(database.url);
+    this.name = `${database.table} in ${this.settings.dbname} at ${addressOf(this.settings)}`;
     [this.table, this.schema] = database.table.split('.').reverse();
-  }
-
-  async prepare(columns: readonly Column[]): Promise<void> {
-    const client = await this.connection();
-    this.schema ??=
-      (await client.query('SELECT current_schema() AS name')).rows[0].name ?? 'public';
-    if (!this.isRedshift) await checkEncoding(client);
-    const { names } = this;
-    const run = async (statement: string) => void (await client.query(statement));
-    const describe = async (table: 'rows' | 'ledger') => {
-      const { rows } = await client.query(DESCRIBE, [
-        this.schema,
-        this.table + (table === 'ledger' ? LEDGER_SUFFIX : ''),
-      ]);
-      const typeOf = (type: string, length: number | null) =>
-        length ? `${type}(${length})` : type;
-      return new Map(
-        rows.map((row) => [row.column_name, typeOf(row.data_type, row.character_maximum_length)]),
-      );
-    };
-    const catalog = {
-      names,
-      describe,
-      hasRows: async () =>
-        (await client.query(`SELECT 1 FROM ${names.rows} LIMIT 1`)).rows.length > 0,
-      define: run,
-      clearLedger: () => run(`DELETE FROM ${names.ledger}`),
-      exclusively: (work: () => Promise<void>) => this.transact(work),
-    };
-    await prepareTables(catalog, this.database.dialect, columns);
   }
 
   async transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
@@ -63,14 +42,45 @@ export class PgStore extends DatabaseStore {
     return result;
   }
 
-  isTransient(error: unknown): boolean {
-    return isTransient(error);
-  }
-
   /** The server rolls back what was under way. */
   close(): void {
     this.client?.end().catch(() => {});
     this.client = undefined;
+  }
+
+  protected async catalog(patiently: Patience): Promise<Catalog> {
+    const client = await this.connection();
+    this.schema ??=
+      (await client.query('SELECT current_schema() AS name')).rows[0].name ?? 'public';
+    if (!this.isRedshift) await checkEncoding(client);
+    const { names } = this;
+    const run = async (statement: string) => void (await client.query(statement));
+    return {
+      names,
+      describe: async (which) => {
+        const table = this.table + (which === 'ledger' ? LEDGER_SUFFIX : '');
+        const { rows } = await client.query(DESCRIBE, [this.schema, table]);
+        return new Map(rows.map((row) => [row.column_name, foundColumnOf(row)]));
+      },
+      hasRows: async () =>
+        (await client.query(`SELECT 1 FROM ${names.rows} LIMIT 1`)).rows.length > 0,
+      define: run,
+      clearLedger: () => run(`DELETE FROM ${names.ledger}`),
+      exclusively: (work) =>
+        this.isRedshift
+          ? this.transact(work)
+          : patiently(() => this.transactOrYield(client, work), isLockTimeout),
+    };
+  }
+
+  /** Gives up, and lets other loaders go on, rather than queue for a lock on the rows' table. */
+  private async transactOrYield<T>(client: pg.Client, work: () => Promise<T>): Promise<T> {
+    try {
+      return await this.transact(() => client.query(BRIEF_WAITS).then(work));
+    } catch (error) {
+      if (isLockTimeout(error)) await client.query('ROLLBACK');
+      throw error;
+    }
   }
 
   private get isRedshift(): boolean {
@@ -85,16 +95,15 @@ export class PgStore extends DatabaseStore {
 
   private async connection(): Promise<pg.Client> {
     if (this.client) return this.client;
-    const client = clientFor(this.database.url);
+    const client = clientFor(this.settings);
     this.client = client;
-    await connect(client);
+    await client.connect();
     return client;
   }
 
   private transactionOn(client: pg.Client): Transaction {
     const { rows, ledger } = this.names;
     const { dialect } = this.database;
-    const { isRedshift } = this;
     const among = (names: readonly string[]) =>
       `FROM ${ledger} WHERE "name" IN (${names.map((_, i) => `$${i + 1}`)})`;
     return {
@@ -111,10 +120,22 @@ export class PgStore extends DatabaseStore {
           await client.query(`DELETE ${among(group)}`, group);
         await insertTuples(client, `${ledger} ("name", "value")`, entries);
       },
-      insert(columns, batches) {
+      insert: (...given) => {
+        const [columns, batches] = this.writable(...given);
         const target = `${rows} (${columns.map(({ name }) => dialect.quote(name)).join(', ')})`;
-        return (isRedshift ? insertRows : copyRows)(client, target, columns, batches);
+        return (this.isRedshift ? insertRows : copyRows)(client, target, columns, batches);
       },
     };
   }
+}
+
+function foundColumnOf(row: Record<string, string | number | null>): FoundColumn {
+  const size =
+    row.data_type === 'numeric'
+      ? row.numeric_precision && `${row.numeric_precision},${row.numeric_scale}`
+      : row.character_maximum_length;
+  return {
+    type: `${row.data_type}${size ? `(${size})` : ''}`,
+    isConstrained: row.is_nullable === 'NO' || row.is_generated === 'ALWAYS',
+  };
 }

@@ -1,47 +1,45 @@
-import type { Transaction } from '../load/store.js';
+import type { Patience, Transaction } from '../load/store.js';
 import type { Column } from '../table/columns.js';
 import { type Rows, valueAt } from '../table/rows.js';
-import { MiB } from '../units.js';
-import { DatabaseStore, inGroups } from './database.js';
+import { type Database, DatabaseStore, inGroups } from './database.js';
 import { isKey, LEDGER_SUFFIX } from './dialect.js';
-import { prepareTables } from './prepare-tables.js';
-import { isTransient, YdbSession } from './ydb-session.js';
+import type { Catalog } from './prepare-tables.js';
+import { YdbCluster } from './ydb-cluster.js';
+import { isTransient } from './ydb-errors.js';
+import { YdbSession } from './ydb-session.js';
 import { type Cell, cellOf, listOfRows } from './ydb-values.js';
 
-/** Half of what gRPC is set to carry. Only huge batches or values get there. */
-const MAX_UPSERT_BYTES = 32 * MiB;
+/** What YDB advises. */
+const UPSERT_BYTES = 1_000_000;
 const NAME = { name: 'name', type: 'Utf8', isOptional: false };
 const VALUE = { ...NAME, name: 'value' };
 
 /** YDB. Rows go outside the ledger's transaction, since upserting one again changes nothing. */
 export class YdbStore extends DatabaseStore {
+  readonly name: string;
+  /** A throttled run may be ended long before a larger batch is through, and would gain nothing. */
+  readonly maxBatchSize = UPSERT_BYTES;
+  private readonly cluster: YdbCluster;
   private session: YdbSession | undefined;
   private isRacing = false;
+  /**
+   * The records that were upserted since the last commit. Throttling can outlast a transaction,
+   * and if its next attempt sent them again, it would outlast that one too.
+   */
+  private readonly upserted = new Set<string>();
 
-  async prepare(columns: readonly Column[]): Promise<void> {
-    const { table, dialect } = this.database;
-    const session = await this.openSession();
-    const { names } = this;
-    const run = (text: string) => session.query(text, {}, { commit: true });
-    const catalog = {
-      names,
-      describe: (which: 'rows' | 'ledger') =>
-        session.describe(which === 'rows' ? table : table + LEDGER_SUFFIX),
-      hasRows: async () =>
-        (await run(`SELECT \`line\` FROM ${names.rows} LIMIT 1`)).rows.length > 0,
-      define: async (statement: string) => {
-        this.isRacing = true;
-        await session.define(statement);
-        this.isRacing = false;
-      },
-      clearLedger: async () => void (await run(`DELETE FROM ${names.ledger}`)),
-      exclusively: (work: () => Promise<void>) => work(),
-    };
-    await prepareTables(catalog, dialect, columns);
+  constructor(database: Database) {
+    super(database);
+    const { url, table } = database;
+    this.cluster = new YdbCluster(url);
+    this.name = `${table} in ${this.cluster.database} at ${url.protocol}//${url.host}`;
   }
 
-  async transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    const session = await this.openSession();
+  async transact<T>(
+    work: (transaction: Transaction) => Promise<T>,
+    patiently: Patience,
+  ): Promise<T> {
+    const session = await this.openSession(patiently);
     const { ledger } = this.names;
     let id: string | undefined;
     const query = async (
@@ -85,9 +83,10 @@ export class YdbStore extends DatabaseStore {
           [...entries],
         );
       },
-      insert: (columns, batches) => this.upsert(session, columns, batches),
+      insert: (columns, batches) => this.upsert(session, ...this.writable(columns, batches)),
     });
     if (id) await session.commit(id);
+    this.upserted.clear();
     return result;
   }
 
@@ -97,8 +96,28 @@ export class YdbStore extends DatabaseStore {
   }
 
   close(): void {
-    this.session?.close();
+    this.cluster.disconnect();
     this.session = undefined;
+  }
+
+  protected async catalog(patiently: Patience): Promise<Catalog> {
+    const { table } = this.database;
+    const session = await this.openSession(patiently);
+    const { names } = this;
+    const run = (text: string) => session.query(text, {}, { commit: true });
+    return {
+      names,
+      describe: (which) => session.describe(which === 'rows' ? table : table + LEDGER_SUFFIX),
+      hasRows: async () =>
+        (await run(`SELECT \`line\` FROM ${names.rows} LIMIT 1`)).rows.length > 0,
+      define: async (statement) => {
+        this.isRacing = true;
+        await session.define(statement);
+        this.isRacing = false;
+      },
+      clearLedger: async () => void (await run(`DELETE FROM ${names.ledger}`)),
+      exclusively: (work) => work(),
+    };
   }
 
   private get names() {
@@ -106,12 +125,9 @@ export class YdbStore extends DatabaseStore {
     return { rows: dialect.quote(table), ledger: dialect.quote(table + LEDGER_SUFFIX) };
   }
 
-  private async openSession(): Promise<YdbSession> {
-    if (this.session) return this.session;
-    const session = new YdbSession(this.database.url);
-    this.session = session;
-    await session.open();
-    return session;
+  private async openSession(patiently: Patience): Promise<YdbSession> {
+    this.session ??= await YdbSession.open(this.cluster, patiently);
+    return this.session;
   }
 
   private async upsert(
@@ -125,21 +141,28 @@ export class YdbStore extends DatabaseStore {
       type: dialect.typeOf(column),
       isOptional: !isKey(column),
     }));
-    let waiting: Cell[][] = [];
+    const waiting = new Map<string, Cell[]>();
     let bytes = 0;
     const send = async () => {
-      await session.bulkUpsert(table, listOfRows(members, waiting));
-      [waiting, bytes] = [[], 0];
+      await session.bulkUpsert(table, listOfRows(members, [...waiting.values()]));
+      for (const record of waiting.keys()) this.upserted.add(record);
+      waiting.clear();
+      bytes = 0;
     };
     for (const rows of batches) {
       for (let row = 0; row < rows.count; row++) {
+        const record = rows.recordName(row);
+        if (this.upserted.has(record)) continue;
         const values = members.map((_, column) => valueAt(rows, column, row));
-        waiting.push(values.map((value, column) => cellOf(members[column].type, value)));
+        waiting.set(
+          record,
+          values.map((value, column) => cellOf(members[column].type, value)),
+        );
         for (const value of values)
           bytes += 6 + (typeof value === 'string' ? Buffer.byteLength(value) : 0);
-        if (bytes >= MAX_UPSERT_BYTES) await send();
+        if (bytes >= UPSERT_BYTES) await send();
       }
     }
-    if (waiting.length > 0) await send();
+    if (waiting.size > 0) await send();
   }
 }

@@ -1,4 +1,10 @@
-import type { MessageInitShape } from '@bufbuild/protobuf';
+import {
+  type DescMessage,
+  fromBinary,
+  type MessageInitShape,
+  type MessageShape,
+} from '@bufbuild/protobuf';
+import type { Operation } from '@ydbjs/api/operation';
 import {
   type Type,
   Type_PrimitiveTypeId,
@@ -62,4 +68,11 @@ export function nameOfType(described: Type | undefined): string {
   if (type?.case === 'optionalType') return nameOfType(type.value.item);
   const name = type?.case === 'typeId' ? Type_PrimitiveTypeId[type.value] : String(type?.case);
   return name[0] + name.slice(1).toLowerCase();
+}
+
+export function resultOf<Schema extends DescMessage>(
+  { result }: Operation,
+  schema: Schema,
+): MessageShape<Schema> {
+  return fromBinary(schema, result?.value ?? new Uint8Array(0));
 }

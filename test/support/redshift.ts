@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 
 const FORBIDDEN = [
-  /\bCOPY\b|ON CONFLICT|\bINDEX\b|advisory|SAVEPOINT|\bE'|\(\s*VALUES|TRUNCATE|RETURNING|FOR UPDATE|\bMODE\b|\bANY\s*\(/i,
+  /\bCOPY\b|ON CONFLICT|\bINDEX\b|advisory|SAVEPOINT|\bE'|\(\s*VALUES|TRUNCATE|RETURNING|FOR UPDATE|\bMODE\b|\bANY\s*\(|lock_timeout/i,
   /ADD COLUMN IF|ADD COLUMN.*ADD COLUMN/is,
   // Redshift reads these as 256 bytes.
   /" (?:text|character varying|varchar)\b(?!\()/i,
@@ -35,12 +35,22 @@ export function violationsOf(sql, values) {
     .map((rule) => `${rule}: ${sql.slice(0, 80)}`);
 }
 
-/** Stands in front of PostgreSQL, and checks every statement on the wire. */
+/** The statement as sqlfluff can read it: with literals for parameters, and two rows at most. */
+export function withLiterals(sql) {
+  return sql.replace(/(VALUES \([^)]*\), \([^)]*\)).*/s, '$1').replace(/\$\d+/g, "'1'");
+}
+
+/**
+ * Stands in front of PostgreSQL, and checks every statement on the wire. Each of `refusals`, a
+ * `[number, detail]`, answers one COMMIT of rows in the way that Redshift does.
+ */
 export async function startRedshiftChecker(postgresPort) {
-  const checker = { port: 0, statements: 0, violations: [], close: () => server.close() };
-  const check = (sql, values) => {
-    checker.statements++;
-    checker.violations.push(...violationsOf(sql, values));
+  const checker = {
+    port: 0,
+    statements: new Set(),
+    violations: [],
+    refusals: [],
+    close: () => server.close(),
   };
   const server = createServer((client) => {
     const upstream = connect(postgresPort, '127.0.0.1');
@@ -48,19 +58,37 @@ export async function startRedshiftChecker(postgresPort) {
       [client, upstream],
       [upstream, client],
     ]) {
-      from
-        .setNoDelay()
-        .on('error', () => to.destroy())
-        .pipe(to);
+      from.setNoDelay().on('error', () => to.destroy());
     }
-    watchMessages(client, check);
+    upstream.pipe(client);
+    client.on('end', () => upstream.end());
+    let hasRows = false;
+    watchMessages(client, (bytes, sql, values) => {
+      if (sql === undefined) return upstream.write(bytes);
+      checker.statements.add(withLiterals(sql));
+      checker.violations.push(...violationsOf(sql, values));
+      hasRows ||= /^INSERT INTO \S+ \("partition"/.test(sql);
+      if (sql !== 'COMMIT' || !hasRows || checker.refusals.length === 0)
+        return upstream.write(bytes);
+      const [number, detail] = checker.refusals.shift();
+      client.write(message('E', `SERROR\0CXX000\0M${number}\0D${detail}\0\0`));
+      // PostgreSQL rolls back, and its answer tells the client that it may go on.
+      upstream.write(message('Q', 'ROLLBACK\0'));
+    });
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   checker.port = server.address().port;
   return checker;
 }
 
-function watchMessages(socket, check) {
+function message(type, body) {
+  const bytes = Buffer.from(`${type}....${body}`);
+  bytes.writeInt32BE(bytes.length - 1, 1);
+  return bytes;
+}
+
+/** Gives each message's bytes, with the statement and its values if it runs one. */
+function watchMessages(socket, onMessage) {
   let pending = Buffer.alloc(0);
   // The first message has no type byte.
   let typeLength = 0;
@@ -72,11 +100,13 @@ function watchMessages(socket, check) {
       pending.length >= typeLength + pending.readInt32BE(typeLength)
     ) {
       const type = pending.toString('latin1', 0, typeLength);
-      const body = pending.subarray(typeLength + 4, typeLength + pending.readInt32BE(typeLength));
-      if (type === 'Q') check(body.toString().slice(0, -1), []);
+      const bytes = pending.subarray(0, typeLength + pending.readInt32BE(typeLength));
+      const body = bytes.subarray(typeLength + 4);
       if (type === 'P') parsed = body.toString().split('\0')[1];
-      if (type === 'B') check(parsed, boundValues(body));
-      pending = pending.subarray(typeLength + 4 + body.length);
+      if (type === 'Q') onMessage(bytes, body.toString().slice(0, -1), []);
+      else if (type === 'B') onMessage(bytes, parsed, boundValues(body));
+      else onMessage(bytes);
+      pending = pending.subarray(bytes.length);
       typeLength = 1;
     }
   });

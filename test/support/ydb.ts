@@ -22,42 +22,84 @@ function fail(status, message) {
   throw Object.assign(new Error(message), { status: StatusCode[status] });
 }
 
+function refuse(code, details) {
+  throw { transport: { code: grpc.status[code], details } };
+}
+
+export const REFUSALS = {
+  schemaQuota: () =>
+    fail('GENERIC_ERROR', 'Request exceeded a limit on the number of schema operations'),
+  throughput: () => refuse('RESOURCE_EXHAUSTED', 'Too many requests'),
+  tooLarge: () => refuse('RESOURCE_EXHAUSTED', 'Received message larger than max (9 vs. 8)'),
+  unavailable: () => fail('UNAVAILABLE', 'the node is shutting down'),
+};
+
 /**
- * A stand-in for YDB's table service that decodes with the official protocol definitions. It knows
+ * A stand-in for a YDB database that decodes with the official protocol definitions. It knows
  * only the statements that clfexport sends, and aborts a transaction if another has committed.
  */
 export class YdbStandIn {
   tables = new Map();
   definitions = [];
+  /** The rows in each upsert. */
   upserts = [];
   /** Statuses for the next upserts to fail with. */
   failures = [];
-  tokens = new Set();
-  port = 0;
-  server = new grpc.Server({ 'grpc.max_receive_message_length': 64 * 2 ** 20 });
+  /** Each call that has arrived, as `{ name, port, request, token }`. */
+  calls = [];
+  /** Sees each call first, and may throw one of `REFUSALS`. */
+  onCall = () => {};
+  /** With a password, calls need the token of the latest login. */
+  password = undefined;
+  logins = 0;
+  /** The servers by port, and the ports that discovery tells of. */
+  nodes = new Map();
+  advertised = [];
   transactions = [];
   commits = 0;
 
-  async start() {
-    this.serve('Discovery', {
+  /** Starts and advertises a node, and gives its port. */
+  async addNode(credentials = grpc.ServerCredentials.createInsecure()) {
+    const server = new grpc.Server({ 'grpc.max_receive_message_length': 64 * 2 ** 20 });
+    const node = { server, port: 0 };
+    this.serve(node, 'Auth', { Login: (request) => this.login(request) });
+    this.serve(node, 'Discovery', {
       ListEndpoints: () =>
         Ydb.Discovery.ListEndpointsResult.create({
-          endpoints: [{ address: '127.0.0.1', port: this.port, nodeId: 1 }],
+          endpoints: this.advertised.map((port) => ({ address: '127.0.0.1', port, nodeId: port })),
         }),
     });
-    this.serve('Table', {
-      CreateSession: () => Ydb.Table.CreateSessionResult.create({ sessionId: 'session' }),
+    this.serve(node, 'Table', {
+      CreateSession: () => Ydb.Table.CreateSessionResult.create({ sessionId: `${node.port}` }),
       DescribeTable: ({ path }) => this.describe(path),
       ExecuteSchemeQuery: ({ yqlText }) => this.define(yqlText),
       ExecuteDataQuery: (request) => this.query(request),
       CommitTransaction: ({ txId }) => this.commit(txId),
       BulkUpsert: ({ table, rows }) => this.bulkUpsert(table, rows),
     });
-    this.port = await promisify(this.server.bindAsync.bind(this.server))(
-      '127.0.0.1:0',
-      grpc.ServerCredentials.createInsecure(),
-    );
-    return this;
+    node.port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', credentials);
+    this.nodes.set(node.port, server);
+    this.advertised.push(node.port);
+    return node.port;
+  }
+
+  stop() {
+    for (const server of this.nodes.values()) server.forceShutdown();
+  }
+
+  /** What `loadingInto` needs, for a table that is reached through `url`. */
+  target(url, table = 'logs/t') {
+    const rows = () => [...(this.tables.get(table)?.rows.values() ?? [])];
+    return { args: ['--to', url, '--table', table], rows, count: () => rows().length };
+  }
+
+  callsOf(...names) {
+    return this.calls.filter(({ name }) => names.includes(name));
+  }
+
+  /** As the server does with those that have been open for minutes. */
+  expireTransactions() {
+    this.transactions.fill(undefined);
   }
 
   table(path) {
@@ -66,12 +108,31 @@ export class YdbStandIn {
     );
   }
 
-  serve(service, methods) {
+  transaction(id) {
+    return this.transactions[id] ?? fail('NOT_FOUND', 'Transaction not found');
+  }
+
+  login({ password }) {
+    if (password !== this.password) fail('UNAUTHORIZED', 'Invalid password');
+    return Ydb.Auth.LoginResult.create({ token: `token-${++this.logins}` });
+  }
+
+  admit(name, port, { request, metadata }) {
+    const [token] = metadata.get('x-ydb-auth-ticket');
+    const call = { name, port, token, request: name === 'BulkUpsert' ? {} : request };
+    this.calls.push(call);
+    if (metadata.get('x-ydb-database')[0] !== '/local') fail('BAD_REQUEST', 'no database header');
+    if (this.password && name !== 'Login' && token !== `token-${this.logins}`)
+      refuse('UNAUTHENTICATED', 'Token is expired');
+    this.onCall(call);
+  }
+
+  serve(node, service, methods) {
     for (const [name, handle] of Object.entries(methods)) {
       const [Request, Response] = ['Request', 'Response'].map((kind) => Ydb[service][name + kind]);
       const respond = (call, reply) => {
-        this.tokens.add(call.metadata.get('x-ydb-auth-ticket')[0]);
         try {
+          this.admit(name, node.port, call);
           const message = handle(call.request);
           const result = message && {
             type_url:
@@ -80,12 +141,12 @@ export class YdbStandIn {
             value: message.constructor.encode(message).finish(),
           };
           reply(null, { operation: { ready: true, status: StatusCode.SUCCESS, result } });
-        } catch ({ status = StatusCode.GENERIC_ERROR, message }) {
-          reply(null, { operation: { ready: true, status, issues: [{ message }] } });
+        } catch ({ transport, status = StatusCode.GENERIC_ERROR, message }) {
+          reply(transport, { operation: { ready: true, status, issues: [{ message }] } });
         }
       };
       const encode = (response) => Buffer.from(Response.encode(response).finish());
-      this.server.register(
+      node.server.register(
         `/Ydb.${service}.V1.${service}Service/${name}`,
         respond,
         encode,
@@ -129,8 +190,8 @@ export class YdbStandIn {
     const table = this.table(/(?:FROM|JOIN|INTO) `([^`]+)`/.exec(yqlText)[1]);
     const given = parameters.$rows ? this.decode(table, parameters.$rows) : [];
     let found = [];
-    if (/UPSERT/.test(yqlText)) this.transactions[id].changes.push(() => this.put(table, given));
-    else if (/DELETE/.test(yqlText)) this.transactions[id].changes.push(() => table.rows.clear());
+    if (/UPSERT/.test(yqlText)) this.transaction(id).changes.push(() => this.put(table, given));
+    else if (/DELETE/.test(yqlText)) this.transaction(id).changes.push(() => table.rows.clear());
     else if (/JOIN/.test(yqlText)) found = given.flatMap(({ name }) => table.rows.get(name) ?? []);
     else found = table.rows.size > 0 ? [{}] : [];
     if (txControl.commitTx) this.commit(id);
@@ -141,7 +202,7 @@ export class YdbStandIn {
   }
 
   commit(id) {
-    const { seen, changes } = this.transactions[id];
+    const { seen, changes } = this.transaction(id);
     if (changes.length === 0) return;
     if (seen !== this.commits++) fail('ABORTED', 'Transaction locks invalidated');
     for (const change of changes) change();
