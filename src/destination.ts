@@ -4,7 +4,7 @@ import { identityOf } from './input/log-file.js';
 import type { OutputIdentity } from './input/open.js';
 import { isUrl } from './input/sources.js';
 import type { MergeJob } from './job.js';
-import { gzippedIfNamedSo } from './output/gzip-sink.js';
+import { gzippedIfNamedSo, isNamedGzip } from './output/gzip-sink.js';
 import { pump } from './output/pump.js';
 import {
   isWrittenInPlace,
@@ -27,14 +27,14 @@ export class Destination {
     refuseIf(isUrl(path ?? ''), '-o takes a path, not a URL; clfexport --to loads a database');
     refuseIf(path === '', 'the name of the output is empty');
     refuseIf(
-      /\.(?:zst|xz|bz2)$/.test(path ?? ''),
+      /\.(?:zst|xz|bz2)$/i.test(path ?? ''),
       '-o compresses only for .gz; pipe the output to other compressors',
     );
     this.path = path === '-' || path === '/dev/stdout' ? undefined : path;
     refuseIf(
       isFollowing &&
         this.path !== undefined &&
-        (!isWrittenInPlace(this.path) || this.path.endsWith('.gz')),
+        (!isWrittenInPlace(this.path) || isNamedGzip(this.path)),
       '-o FILE needs the input to end, so it cannot go with --follow; redirect the output instead',
     );
     const stats = this.path ? statOutput(this.path) : fstatSync(STDOUT, { bigint: true });

@@ -3,7 +3,7 @@ import type { ExportOptions, FormatOptions, RowOptions } from './export/options.
 import type { Row, RowOf } from './export/row-types.js';
 import { rowSettingsFor, schemaFrom } from './export/rows-from.js';
 import { SingleFile } from './export/single-file.js';
-import type { Source } from './input/sources.js';
+import { pathFrom, type Sources } from './input/sources.js';
 import { MergeJob } from './job.js';
 import type { InputStatistics } from './merge/report.js';
 import { refuseIf } from './options.js';
@@ -20,28 +20,29 @@ export type { Row, RowOf } from './export/row-types.js';
 export { tableDefinitions } from './plan-export.js';
 
 /** The merged log as the bytes of one NDJSON, CSV or ORC file. */
-export function exportStream(
-  sources: readonly Source[],
-  options: FormatOptions = {},
-): MergeStream<Buffer> {
+export function exportStream(sources: Sources, options: FormatOptions = {}): MergeStream<Buffer> {
   const file = new SingleFile(options);
   const job = new MergeJob(sources, { ...options, zone: 'keep' });
-  return streamThrough(new PassThrough(), job, file.pieces(job.batches(), job, options));
+  const pieces = file.pieces(job.batches(), job, options);
+  return streamThrough(new PassThrough(), job, pieces, () => job.throwIfUnusable());
 }
 
 /** Exports to a file, a folder of partitions or a table, as the command does. */
 export async function exportTo(
-  sources: readonly Source[],
+  sources: Sources,
   options: ExportOptions,
 ): Promise<readonly InputStatistics[]> {
   refuseIf(
-    options.output === undefined && options.to === undefined,
+    options?.output === undefined && options?.to === undefined,
     'the options need an output or a URL to load',
   );
-  const consumer = await planExport(options);
+  const consumer = await planExport({
+    ...options,
+    output: options.output && pathFrom(options.output),
+  });
   const job = new MergeJob(sources, { ...options, zone: 'keep' }, consumer);
   await consumer.consume(job.batches(), job, options).finally(job.close);
-  job.throwIfIncomplete();
+  job.throwIfUnusable();
   return job.statistics;
 }
 
@@ -51,7 +52,7 @@ export async function* exportRows<
   const Choices extends readonly string[] = [],
   Params extends boolean = false,
 >(
-  sources: readonly Source[],
+  sources: Sources,
   options: RowOptions & { layout?: L; columns?: Choices; params?: Params } = {},
 ): AsyncGenerator<RowOf<L, Choices, Params>> {
   const schema = schemaFrom(options, ANY_NAME);
@@ -66,7 +67,7 @@ export async function* exportRows<
     await new Promise(setImmediate);
   }
   schema.unfilled.report(options);
-  job.throwIfIncomplete();
+  job.throwIfUnusable();
 }
 
 function objectOf(rows: Rows, row: number, columns: readonly Column[]): Row {

@@ -5,17 +5,13 @@ import { FileFormat } from './export/file-format.js';
 import type { ExportOptions } from './export/options.js';
 import { schemaFrom } from './export/rows-from.js';
 import { SingleFile } from './export/single-file.js';
-import type { Consumer, MergeJob } from './job.js';
+import type { Consumer } from './job.js';
 import { FolderStore } from './load/folder-store.js';
-import { Loader, type LoadSettings } from './load/loader.js';
+import { Loader } from './load/loader.js';
 import { PartitionPattern } from './load/partition-pattern.js';
-import type { Store } from './load/store.js';
-import type { Batch } from './merge/page.js';
-import type { Observer } from './merge/report.js';
 import { refuseIf } from './options.js';
 import { statOutput } from './output/sink.js';
 import { KEY_COLUMNS } from './table/columns.js';
-import type { Schema } from './table/schema.js';
 import { MiB } from './units.js';
 
 const DATABASE_BATCH = 8_000_000;
@@ -95,7 +91,7 @@ function planFolder(options: ExportOptions, partition: string): Consumer {
     format,
     suffix: options.suffix ?? format.suffix,
   };
-  return loaderFor(new FolderStore(output, settings), schema, {
+  return new Loader(new FolderStore(output, settings), schema, {
     ...options,
     batchSize: options.batchSize ?? (options.params ? Infinity : FOLDER_BATCH),
     batchInterval: options.batchInterval ?? (follow ? BATCH_SECONDS : Infinity),
@@ -105,16 +101,7 @@ function planFolder(options: ExportOptions, partition: string): Consumer {
 async function planLoad(options: ExportOptions): Promise<Consumer> {
   const { database, schema } = tableFrom(options);
   const { batchSize = DATABASE_BATCH, batchInterval = BATCH_SECONDS } = options;
-  return loaderFor(await storeFor(database), schema, { ...options, batchSize, batchInterval });
-}
-
-function loaderFor(target: Store, schema: Schema, settings: LoadSettings): Consumer {
-  return new (class extends Loader {
-    override async consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer) {
-      await super.consume(batches, job, observer);
-      schema.unfilled.report(observer);
-    }
-  })(target, schema, settings);
+  return new Loader(await storeFor(database), schema, { ...options, batchSize, batchInterval });
 }
 
 function tableFrom(options: ExportOptions) {

@@ -12,15 +12,16 @@ export interface MergeStream<Item> extends Readable {
   [Symbol.asyncIterator](): NodeJS.AsyncIterator<Item>;
 }
 
-/** Sends a job's bytes through `stream`. Destroying that closes the inputs. */
+/** Sends a job's bytes through `stream`. Destroying that closes the inputs. `check` can fail it at the end. */
 export function streamThrough<Item>(
   stream: Transform,
   job: MergeJob,
   pieces: AsyncIterable<Uint8Array[]>,
+  check = () => job.throwIfIncomplete(),
 ): MergeStream<Item> {
   const bytes = Readable.from(copiesOf(pieces), { objectMode: false });
   bytes.on('error', (error) => stream.destroy(error));
-  bytes.on('end', () => void finish(stream, job));
+  bytes.on('end', () => void finish(stream, check));
   stream.on('close', () => {
     job.close();
     bytes.destroy();
@@ -38,9 +39,9 @@ async function* copiesOf(pieces: AsyncIterable<Uint8Array[]>): AsyncGenerator<Bu
   }
 }
 
-async function finish(stream: Transform, job: MergeJob): Promise<void> {
+async function finish(stream: Transform, check: () => void): Promise<void> {
   try {
-    job.throwIfIncomplete();
+    check();
     stream.end();
   } catch (error) {
     // A failing stream drops what it has buffered, and those lines must reach the reader first.

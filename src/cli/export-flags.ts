@@ -101,7 +101,7 @@ const flags = {
   },
   batchSize: {
     value: 'BYTES',
-    summary: 'store rows after this much log (default 8MB for a table)',
+    summary: 'store rows after this much log (default 8MB for a table; 1MB at most for YDB)',
     parse: byteCount,
     expected: 'a size such as 8MB',
   },

@@ -37,7 +37,7 @@ export function describeNotice(notice: Notice, { isFollowing, writesLog }: Setti
     case 'changed':
       return `${notice.name}:${notice.line}: ${notice.change}`;
     case 'throttled':
-      return `${notice.name}: the server is throttling the load; waiting for as long as it does`;
+      return `${notice.name}: the server is throttling the load, or a long query holds the table; waiting until that ends`;
     case 'unfilled':
       return `column ${notice.column} is null in every row; check its name and its type`;
     case 'crowded':

@@ -10,6 +10,7 @@ import { count, describeNotice, isWarning, type Setting } from './messages.js';
 import type { Stderr } from './stderr.js';
 
 const MAX_SHOWN_PER_INPUT = 100;
+const MAX_SHOWN_CHANGES = 200;
 const MAX_SHOWN_BYTES = 64 * KiB;
 const MAX_WITHHELD_BYTES = 4 * MiB;
 
@@ -27,6 +28,7 @@ interface Account {
 export class Reporter implements Observer {
   private readonly accounts = new Map<InputStatistics, Account>();
   private withheldBytes = 0;
+  private changes = 0;
   private readonly failed = new Set<InputStatistics>();
 
   constructor(
@@ -53,6 +55,12 @@ export class Reporter implements Observer {
   };
 
   readonly onNotice = (notice: Notice): void => {
+    if (
+      notice.kind === 'changed' &&
+      this.verbosity === 'normal' &&
+      ++this.changes > MAX_SHOWN_CHANGES
+    )
+      return;
     if (isWarning(notice)) this.stderr.say(`warning: ${describeNotice(notice, this.setting)}`);
     else this.mention(describeNotice(notice, this.setting));
   };
@@ -87,7 +95,10 @@ export class Reporter implements Observer {
         this.mention(`${name}: ${more} rejected, ${rejected} in all; -v shows them`);
       }
     }
-    this.accounts.clear();
+    if (this.changes > MAX_SHOWN_CHANGES)
+      this.mention(
+        `${count(this.changes - MAX_SHOWN_CHANGES, 'more value')} did not fit; -v shows them`,
+      );
   }
 
   private sumUp(account: Account): void {

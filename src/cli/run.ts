@@ -23,6 +23,8 @@ export async function run<F extends typeof GENERAL_FLAGS & Flags>(
   };
   const fail = (error: unknown): never => exit(report(error, program, stderr));
   process.on('uncaughtException', fail);
+  // Node would exit 0 if the work came to wait for something that can no longer happen.
+  process.on('beforeExit', () => fail(new Error('the work was left unfinished')));
   try {
     const { values, operands } = parseCommandLine(command, process.argv.slice(2));
     const text = await textAskedFor(command, values as Values<typeof GENERAL_FLAGS>);

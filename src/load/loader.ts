@@ -93,6 +93,7 @@ export class Loader implements Consumer {
         const doubt = log?.doubt();
         if (doubt) observer.onNotice?.(doubt);
       }
+      this.schema.unfilled.report(observer);
     } finally {
       this.discard();
     }

@@ -3,9 +3,11 @@ import type { Sink } from './sink.js';
 /** The thread pool has four threads, and one is left for writing. */
 const MEMBERS_IN_FLIGHT = 3;
 
+export const isNamedGzip = (path: string): boolean => /\.gz$/i.test(path);
+
 /** Compresses if the name ends in `.gz`: each write is a gzip member, so several cores can work. */
 export async function gzippedIfNamedSo(path: string, sink: Sink): Promise<Sink> {
-  if (!path.endsWith('.gz')) return sink;
+  if (!isNamedGzip(path)) return sink;
   const { gzip } = await import('node:zlib');
   const members: Promise<Buffer>[] = [];
   let isEmpty = true;

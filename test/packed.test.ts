@@ -34,3 +34,17 @@ test('a strict program sees rows typed by their layout and columns', () => {
     ok('true false 2024-03-10T10:00:00.000Z 9\nfalse false 2024-03-10T10:00:00.000Z 9\n'),
   );
 });
+
+test('a program passes what it plainly means', () => {
+  const program = `
+    import { mergeLines } from 'clfmerge';
+    import { exportRows } from 'clfmerge/export';
+    console.log((await mergeLines('a.log', { until: Date.now() }).toArray()).length);
+    const lines = mergeLines([new URL('a.log', import.meta.url)]);
+    for await (const row of exportRows([lines])) console.log(row.resource);
+    await exportRows('junk').next().catch((error) => console.log(error.code));`;
+  const log = [combined(0, '/x'), combined(1, '/y')];
+  const cwd = folderWith({ 'a.log': log, junk: 'a\nb\nc\n', 'main.mjs': program });
+  installPacked(cwd);
+  expect(execute(process.execPath, ['main.mjs'], { cwd })).toEqual(ok('2\n/x\n/y\ninput\n'));
+});
