@@ -15,7 +15,7 @@ const common = {
 
 await build({
   ...common,
-  entryPoints: ['src/index.ts', 'src/export.ts', 'src/formats/orc/orc-thread.ts'],
+  entryPoints: ['src/index.ts', 'src/export.ts', 'src/export/encoders/orc/orc-thread.ts'],
   format: 'esm',
   splitting: true,
   packages: 'external',

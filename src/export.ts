@@ -1,23 +1,25 @@
 import { PassThrough } from 'node:stream';
-import type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
-import type { Row, RowOf } from './export/row-types.js';
-import { rowSettingsFor, schemaFrom } from './export/rows-from.js';
+import { refuseIf } from './errors.js';
+import type { FormatOptions } from './export/encoders/options.js';
+import { planExport } from './export/plan.js';
 import { SingleFile } from './export/single-file.js';
+import type { ExportOptions } from './export/stores/options.js';
+import type { Column, Layout } from './export/table/columns.js';
+import type { RowOptions } from './export/table/options.js';
+import { RowBuilder } from './export/table/row-builder.js';
+import type { Row, RowOf } from './export/table/row-types.js';
+import { type Rows, valueAt } from './export/table/rows.js';
+import { rowSettingsFor, schemaFrom } from './export/table/rows-from.js';
+import { ANY_NAME } from './export/table/schema.js';
+import type { InputStatistics } from './input/report.js';
 import { pathFrom, type Sources } from './input/sources.js';
-import { MergeJob } from './job.js';
-import type { InputStatistics } from './merge/report.js';
-import { refuseIf } from './options.js';
-import { planExport } from './plan-export.js';
-import { type MergeStream, streamThrough } from './streams.js';
-import type { Column, Layout } from './table/columns.js';
-import { RowBuilder } from './table/row-builder.js';
-import { type Rows, valueAt } from './table/rows.js';
-import { ANY_NAME } from './table/schema.js';
+import { MergeJob } from './merge/job.js';
+import { type MergeStream, streamThrough } from './merge/streams.js';
 
 export { type ErrorCode, MergeError } from './errors.js';
-export type { ExportOptions, FormatOptions, RowOptions } from './export/options.js';
-export type { Row, RowOf } from './export/row-types.js';
-export { tableDefinitions } from './plan-export.js';
+export { tableDefinitions } from './export/plan.js';
+export type { Row, RowOf } from './export/table/row-types.js';
+export type { ExportOptions, FormatOptions, RowOptions };
 
 /** The merged log as the bytes of one NDJSON, CSV or ORC file. */
 export function exportStream(sources: Sources, options: FormatOptions = {}): MergeStream<Buffer> {

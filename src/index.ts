@@ -1,18 +1,18 @@
 import { PassThrough } from 'node:stream';
 import split2 from 'split2';
-import { Destination } from './destination.js';
+import type { InputStatistics } from './input/report.js';
 import { pathFrom, type Sources } from './input/sources.js';
-import { MergeJob } from './job.js';
+import { MergeJob } from './merge/job.js';
+import type { MergeOptions } from './merge/options.js';
 import { piecesOf } from './merge/page.js';
-import type { InputStatistics } from './merge/report.js';
-import type { MergeOptions } from './options.js';
-import { type MergeStream, streamThrough } from './streams.js';
+import { type MergeStream, streamThrough } from './merge/streams.js';
+import { Destination } from './output/destination.js';
 
 export { type ErrorCode, MergeError } from './errors.js';
+export type { InputStatistics, Notice, Rejection } from './input/report.js';
 export type { Source, Sources } from './input/sources.js';
-export type { InputStatistics, Notice, Rejection } from './merge/report.js';
-export type { InputOptions, MergeOptions } from './options.js';
-export type { MergeStream } from './streams.js';
+export type { InputOptions, MergeOptions } from './merge/options.js';
+export type { MergeStream } from './merge/streams.js';
 
 /** The merged log as bytes, exactly as the command writes it. */
 export function merge(sources: Sources, options: MergeOptions = {}): MergeStream<Buffer> {

@@ -1,8 +1,8 @@
 import { fstatSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { refuseIf } from '../errors.js';
+import { type Filter, planExport, tableDefinitions } from '../export/plan.js';
 import { standardOutput } from '../output/sink.js';
-import { type Filter, planExport, tableDefinitions } from '../plan-export.js';
 import { CLFEXPORT } from './export-flags.js';
 import type { Values } from './flags.js';
 import { run } from './run.js';
@@ -10,8 +10,8 @@ import { escapeControls } from './stderr.js';
 import { supervise } from './supervise.js';
 
 /** Undoing a log's escapes brings back the control bytes that the server had made harmless. */
-const forTerminal: Filter = (format) => {
-  refuseIf(format.name === 'orc', 'ORC is not for a terminal; pass -o');
+const forTerminal: Filter = (encoding) => {
+  refuseIf(encoding.name === 'orc', 'ORC is not for a terminal; pass -o');
   return (bytes) =>
     Buffer.from(Buffer.from(bytes).toString().split('\n').map(escapeControls).join('\n'));
 };

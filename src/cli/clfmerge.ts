@@ -1,5 +1,5 @@
-import { Destination } from '../destination.js';
 import { piecesOf } from '../merge/page.js';
+import { Destination } from '../output/destination.js';
 import { CLFMERGE } from './merge-flags.js';
 import { run } from './run.js';
 import { supervise } from './supervise.js';

@@ -1,5 +1,5 @@
-import { FORMATS } from '../export/options.js';
-import { COMPRESSIONS } from '../formats/orc/compression.js';
+import { ENCODINGS } from '../export/encoders/options.js';
+import { COMPRESSIONS } from '../export/encoders/orc/compression.js';
 import { type Command, type Flags, wholeNumber } from './flags.js';
 import { GENERAL_FLAGS, INPUT_FLAGS, seconds } from './input-flags.js';
 
@@ -56,7 +56,7 @@ const flags = {
     detail:
       'By default as the suffix of the output says; otherwise ndjson, or orc for partitions. ' +
       'Without it, the suffix of a format that is not written, such as .tsv or .parquet, is refused.',
-    choices: FORMATS,
+    choices: ENCODINGS,
   },
   compression: {
     value: 'NAME',

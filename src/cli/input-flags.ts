@@ -1,4 +1,4 @@
-import { parseDuration } from '../clf/moment.js';
+import { parseDuration } from '../time/moment.js';
 import { type Flags, wholeNumber } from './flags.js';
 
 /** Seconds, from a bare number or a duration such as `500ms`. */

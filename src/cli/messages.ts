@@ -1,4 +1,4 @@
-import type { Notice } from '../merge/report.js';
+import type { Notice } from '../input/report.js';
 
 /** What a message must know of the run. */
 export interface Setting {

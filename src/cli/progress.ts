@@ -1,4 +1,4 @@
-import type { MergeJob } from '../job.js';
+import type { MergeJob } from '../merge/job.js';
 import { SECOND } from '../units.js';
 import type { Stderr } from './stderr.js';
 

@@ -4,7 +4,7 @@ import {
   type Notice,
   type Observer,
   type Rejection,
-} from '../merge/report.js';
+} from '../input/report.js';
 import { KiB, MiB } from '../units.js';
 import { count, describeNotice, isWarning, type Setting } from './messages.js';
 import type { Stderr } from './stderr.js';

@@ -1,5 +1,5 @@
+import type { InputStatistics } from '../input/report.js';
 import type { Batch } from '../merge/page.js';
-import type { InputStatistics } from '../merge/report.js';
 import { SECOND } from '../units.js';
 import { count, formatTime } from './messages.js';
 

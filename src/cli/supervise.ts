@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs';
-import { type Consumer, MergeJob } from '../job.js';
-import type { MergeOptions } from '../options.js';
+import { type Consumer, MergeJob } from '../merge/job.js';
+import type { MergeOptions } from '../merge/options.js';
 import { ClosedPipe } from '../output/sink.js';
 import { pathsFrom } from './file-list.js';
 import type { Values } from './flags.js';

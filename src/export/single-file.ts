@@ -1,18 +1,18 @@
-import type { Encoder } from '../formats/encoder.js';
-import type { MergeJob } from '../job.js';
+import { refuseIf } from '../errors.js';
+import type { Observer } from '../input/report.js';
+import type { MergeJob } from '../merge/job.js';
 import type { Batch } from '../merge/page.js';
-import type { Observer } from '../merge/report.js';
-import { refuseIf } from '../options.js';
-import { RowBuilder } from '../table/row-builder.js';
-import type { Schema } from '../table/schema.js';
-import { FileFormat } from './file-format.js';
-import type { FormatOptions } from './options.js';
-import { rowSettingsFor, schemaFrom } from './rows-from.js';
-import { Spool } from './spool.js';
+import type { Encoder } from './encoders/encoder.js';
+import { Encoding } from './encoders/encoding.js';
+import type { FormatOptions } from './encoders/options.js';
+import { RowBuilder } from './table/row-builder.js';
+import { rowSettingsFor, schemaFrom } from './table/rows-from.js';
+import type { Schema } from './table/schema.js';
+import { Spool } from './table/spool.js';
 
 /** All rows as the bytes of one file. */
 export class SingleFile {
-  readonly format: FileFormat;
+  readonly encoding: Encoding;
   private readonly schema: Schema;
   private readonly needsFirstPass: boolean;
 
@@ -20,11 +20,11 @@ export class SingleFile {
     private readonly options: FormatOptions,
     fileName?: string,
   ) {
-    this.format = new FileFormat(options, fileName);
-    this.schema = schemaFrom(options, this.format.naming);
-    this.needsFirstPass = this.schema.maxParams !== undefined && !this.format.canGrow;
+    this.encoding = new Encoding(options, fileName);
+    this.schema = schemaFrom(options, this.encoding.naming);
+    this.needsFirstPass = this.schema.maxParams !== undefined && !this.encoding.canGrow;
     refuseIf(
-      options.follow && (this.needsFirstPass || this.format.name === 'orc'),
+      options.follow && (this.needsFirstPass || this.encoding.name === 'orc'),
       'one ORC file, or CSV with --params, needs the input to end; with --follow, use --partition',
     );
   }
@@ -38,7 +38,7 @@ export class SingleFile {
     const spool = new Spool();
     try {
       if (this.needsFirstPass) yield* this.discoverColumns(merged, job, spool);
-      encoder = await this.format.startOnly(this.schema.columns);
+      encoder = await this.encoding.startOnly(this.schema.columns);
       let builder: RowBuilder | undefined;
       for await (const batch of this.needsFirstPass ? spool.batches() : merged) {
         builder ??= new RowBuilder(this.schema, rowSettingsFor(job, this.options, observer));

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { ByteSource } from '../merge/input.js';
+import type { ByteSource } from './input.js';
 
 /** Starts making chunks. When the signal aborts, whatever makes them is to be released. */
 export type Origin = (signal: AbortSignal) => AsyncIterable<Uint8Array>;

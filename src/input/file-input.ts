@@ -1,9 +1,9 @@
-import type { ByteSource, Input } from '../merge/input.js';
 import { HOUR } from '../units.js';
 import { ChunkSource } from './chunk-source.js';
 import { type Codec, codecOf } from './codecs.js';
 import { type Decompressors, SMALL_CHUNK } from './decompressors.js';
-import type { LogFile } from './log-file.js';
+import type { ByteSource, Input } from './input.js';
+import type { RegularFile } from './regular-file.js';
 import { unrotated } from './rotation.js';
 
 /** A log in a regular file, compressed or not. It is simply read again after the peek. */
@@ -15,7 +15,7 @@ export class FileInput implements Input {
   private source: ByteSource | undefined;
 
   constructor(
-    readonly file: LogFile,
+    readonly file: RegularFile,
     private readonly decompressors: Decompressors,
   ) {
     this.name = file.path.name;

@@ -1,13 +1,12 @@
 import { statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, systemCode } from '../errors.js';
-import type { Feed } from '../merge/feed.js';
-import type { Input } from '../merge/input.js';
-import type { Observer } from '../merge/report.js';
 import type { Descriptors } from './descriptors.js';
 import { type FilePath, fromLatin1 } from './file-path.js';
+import type { Feed, Input } from './input.js';
 import { LiveFile } from './live-file.js';
-import { identityOf, LogFile } from './log-file.js';
+import { identityOf, RegularFile } from './regular-file.js';
+import type { Observer } from './report.js';
 import { unrotated } from './rotation.js';
 
 /** Polling works on every file system, which change notification does not. */
@@ -32,7 +31,7 @@ export class Follower implements Feed {
     return this.paths.size > 0;
   }
 
-  follow(file: LogFile): LiveFile {
+  follow(file: RegularFile): LiveFile {
     const isInUse = (identity: string) =>
       identity === this.outputIdentity ||
       this.lives.some((other) => other.isCurrent && other.file.identity === identity);
@@ -67,7 +66,7 @@ export class Follower implements Feed {
     try {
       const stats = statSync(path.bytes, { bigint: true });
       if (!stats.isFile() || followed.has(identityOf(stats))) return [];
-      const life = this.follow(LogFile.open(path, this.descriptors));
+      const life = this.follow(RegularFile.open(path, this.descriptors));
       followed.add(life.file.identity);
       this.unreadable.delete(path.name);
       return [life];

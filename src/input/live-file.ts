@@ -1,11 +1,11 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
-import { type ByteSource, IDLE, type Input } from '../merge/input.js';
-import type { Observer } from '../merge/report.js';
 import { SECOND } from '../units.js';
 import type { Descriptors } from './descriptors.js';
 import type { FilePath } from './file-path.js';
-import { identityOf, LogFile, Truncated } from './log-file.js';
+import { type ByteSource, IDLE, type Input } from './input.js';
+import { identityOf, RegularFile, Truncated } from './regular-file.js';
+import type { Observer } from './report.js';
 
 /** A server goes on writing to a deleted log until it is told to open the new one. */
 const GRACE_AFTER_DELETION = 10 * SECOND;
@@ -22,7 +22,7 @@ export class LiveFile implements Input {
   private lastGrowth = performance.now();
 
   constructor(
-    public file: LogFile,
+    public file: RegularFile,
     private readonly descriptors: Descriptors,
     private readonly observer: Observer,
     /** Whether a file is the output, or is being followed, and so cannot be a fresh copy. */
@@ -78,7 +78,7 @@ export class LiveFile implements Input {
     const { head } = this.file;
     this.close();
     for (const path of this.siblingsNewestFirst()) {
-      const copy = LogFile.open(path, this.descriptors);
+      const copy = RegularFile.open(path, this.descriptors);
       if (copy.head.subarray(0, head.length).equals(head)) {
         this.file = copy;
         return true;

@@ -9,7 +9,6 @@ import {
 import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { describeError, MergeError } from '../errors.js';
-import type { Observer } from '../merge/report.js';
 import { codecOf } from './codecs.js';
 import { Decompressors } from './decompressors.js';
 import { Descriptors } from './descriptors.js';
@@ -17,7 +16,8 @@ import { FileInput } from './file-input.js';
 import { FilePath } from './file-path.js';
 import { Follower } from './follower.js';
 import type { LiveFile } from './live-file.js';
-import { identityOf, LogFile } from './log-file.js';
+import { identityOf, RegularFile } from './regular-file.js';
+import type { Observer } from './report.js';
 import { StreamInput } from './stream-input.js';
 
 const STDIN = 0;
@@ -104,7 +104,7 @@ export class OpenInputs {
       closeSync(fd);
       this.addDirectory(path);
     } else if (stats.isFile() && !isStdin) {
-      const file = new LogFile(path, fd, stats, this.descriptors);
+      const file = new RegularFile(path, fd, stats, this.descriptors);
       const live = codecOf(file.head) ? undefined : this.follower?.follow(file);
       this.inputs.push(live ?? new FileInput(file, this.decompressors));
     } else {

@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { blockOf } from '../clf/bytes.js';
-import { StampReader } from '../clf/stamp-reader.js';
-import { UTC } from '../clf/zone.js';
+import { blockOf } from '../bytes/block.js';
 import { failure, MergeError } from '../errors.js';
+import { StampReader } from '../time/stamp-reader.js';
+import { UTC } from '../time/zone.js';
 import { MiB } from '../units.js';
 import { FilePath } from './file-path.js';
 

@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
-import { type ByteSource, IDLE, type Input } from '../merge/input.js';
 import { KiB, MiB } from '../units.js';
 import { ChunkSource } from './chunk-source.js';
 import { codecOf, SIGNATURE_LENGTH } from './codecs.js';
 import type { Decompressors } from './decompressors.js';
+import { type ByteSource, IDLE, type Input } from './input.js';
 import { bytesFrom } from './sources.js';
 
 const READ_AHEAD = 256 * KiB;

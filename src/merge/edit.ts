@@ -1,5 +1,5 @@
-import type { LineEditor } from '../clf/line-editor.js';
-import type { StampReader } from '../clf/stamp-reader.js';
+import type { LineEditor } from '../log-format/line-editor.js';
+import type { StampReader } from '../time/stamp-reader.js';
 import type { Batch } from './page.js';
 import type { PagePool } from './page-pool.js';
 import { PageWriter } from './page-writer.js';

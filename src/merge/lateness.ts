@@ -1,5 +1,5 @@
+import type { InputStatistics, Notice } from '../input/report.js';
 import type { Batch, Page } from './page.js';
-import type { InputStatistics, Notice } from './report.js';
 
 const MAX_MILESTONES = 16_384;
 

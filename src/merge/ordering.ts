@@ -1,11 +1,12 @@
+import type { Feed } from '../input/input.js';
+import type { Observer } from '../input/report.js';
 import { MiB } from '../units.js';
-import { Delay, type Feed } from './feed.js';
+import { Delay } from './delay.js';
 import { Lateness } from './lateness.js';
 import type { Batch, Page } from './page.js';
 import { loadPage, type Scratch, storeBatch } from './page-file.js';
 import type { PagePool } from './page-pool.js';
 import type { Readers } from './readers.js';
-import type { Observer } from './report.js';
 import { NO_RESERVE, type Reserve, Window } from './window.js';
 
 /** An exact merge holds this many rounds in memory: about 64 MiB. */

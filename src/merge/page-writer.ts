@@ -1,4 +1,4 @@
-import { copyBytes } from '../clf/bytes.js';
+import { copyBytes } from '../bytes/block.js';
 import type { Page, Slice } from './page.js';
 import type { PagePool } from './page-pool.js';
 

@@ -1,4 +1,4 @@
-import { allocateBlock, type Block, copyBytes, LF } from '../clf/bytes.js';
+import { allocateBlock, type Block, copyBytes, LF } from '../bytes/block.js';
 
 const INITIAL_RUNS = 64;
 /** Three 64-bit and four 32-bit columns. */

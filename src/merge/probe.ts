@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { fixedZone, offsetOfClock, UTC, type Zone } from '../clf/zone.js';
+import type { Input } from '../input/input.js';
+import { emptyStatistics, type Observer } from '../input/report.js';
+import { fixedZone, offsetOfClock, UTC, type Zone } from '../time/zone.js';
 import { KiB, MINUTE, MiB } from '../units.js';
-import type { Input } from './input.js';
 import { Reader } from './reader.js';
-import { emptyStatistics, type Observer } from './report.js';
 import { MAX_STRAY_BYTES } from './strays.js';
 import { ZoneHistory } from './zone-history.js';
 

@@ -1,7 +1,7 @@
 import { describeError, MergeError } from '../errors.js';
+import { type ByteSource, IDLE, type Tap } from '../input/input.js';
+import type { InputStatistics } from '../input/report.js';
 import { MiB } from '../units.js';
-import { type ByteSource, IDLE, type Tap } from './input.js';
-import type { InputStatistics } from './report.js';
 import type { RunSorter } from './run-sorter.js';
 import { type ScanContext, Scanner, UnreadableText } from './scanner.js';
 import { HARMFUL_JUMP, isStray, Strays, SUSPICIOUS_JUMP } from './strays.js';

@@ -1,10 +1,10 @@
 import { Heap } from 'heap-js';
+import type { Input } from '../input/input.js';
+import { emptyStatistics, type InputStatistics } from '../input/report.js';
 import { KiB, MiB } from '../units.js';
-import type { Input } from './input.js';
 import type { Page } from './page.js';
 import type { PagePool } from './page-pool.js';
 import { type ReadContext, Reader } from './reader.js';
-import { emptyStatistics, type InputStatistics } from './report.js';
 import { RunSorter } from './run-sorter.js';
 
 /** Shared out among the open readers, within these bounds for each. */

@@ -1,4 +1,4 @@
-import { copyBytes } from '../clf/bytes.js';
+import { copyBytes } from '../bytes/block.js';
 import { Page } from './page.js';
 import type { PagePool } from './page-pool.js';
 import { RadixSort } from './radix-sort.js';

@@ -1,13 +1,13 @@
-import { CR, LF, NUL } from '../clf/bytes.js';
-import type { LineEditor } from '../clf/line-editor.js';
-import { findNewlines } from '../clf/search.js';
-import { ERROR_LOG_LINE, StampReader } from '../clf/stamp-reader.js';
-import type { Zone } from '../clf/zone.js';
+import { CR, LF, NUL } from '../bytes/block.js';
+import { findNewlines } from '../bytes/search.js';
+import { hasCrLineEnds, isBlank, mayBePadding, skipNuls, skipPadding } from '../input/padding.js';
+import type { InputStatistics, Observer } from '../input/report.js';
+import { HEAD_LENGTH, whyUnreadable } from '../input/unreadable.js';
+import type { LineEditor } from '../log-format/line-editor.js';
+import { ERROR_LOG_LINE, StampReader } from '../time/stamp-reader.js';
+import type { Zone } from '../time/zone.js';
 import { KiB, MiB } from '../units.js';
-import { hasCrLineEnds, isBlank, mayBePadding, skipNuls, skipPadding } from './junk.js';
 import { Page } from './page.js';
-import type { InputStatistics, Observer } from './report.js';
-import { HEAD_LENGTH, whyUnreadable } from './unreadable.js';
 import type { ZoneHistory } from './zone-history.js';
 
 const MAX_LINE_LENGTH = 16 * MiB;

@@ -1,4 +1,4 @@
-import { copyBytes } from '../clf/bytes.js';
+import { copyBytes } from '../bytes/block.js';
 import { HOUR, MINUTE, MiB } from '../units.js';
 import { Page } from './page.js';
 

@@ -1,0 +1,97 @@
+import type { Block } from '../../../bytes/block.js';
+import { ByteWriter } from '../../../bytes/byte-writer.js';
+import { equalBytes, hashBytes } from '../../../bytes/compare.js';
+import type { TextCells } from '../../table/rows.js';
+import { withRoom } from './streams.js';
+
+const EMPTY = -1;
+const FEW_ENTRIES = 8;
+
+/** The distinct texts of a column, numbered in the order of their first appearance. */
+export class Dictionary {
+  size = 0;
+  readonly text = new ByteWriter();
+  /** Entry `id` is `text[bounds[id], bounds[id + 1])`. */
+  bounds = new Int32Array(16);
+  /** Open addressing, as pairs of a hash and an id, so that a miss reads one cache line. */
+  private slots = new Int32Array(32).fill(EMPTY);
+
+  get bytesHeld(): number {
+    return this.text.length + 32 * this.size;
+  }
+
+  /** Writes the id of each text `[from, to)` that is not null to `ids`, from `at` on. */
+  lookUp(
+    block: Block,
+    { starts, ends }: TextCells,
+    from: number,
+    to: number,
+    ids: Int32Array,
+    at: number,
+  ): void {
+    let next = at;
+    // Some columns hardly ever change, and one comparison is cheaper than a hash and then that.
+    const hasFewEntries = this.size <= FEW_ENTRIES;
+    for (let row = from; row < to; row++) {
+      const start = starts[row];
+      if (start < 0) continue;
+      const repeats =
+        hasFewEntries && next > 0 && this.holds(ids[next - 1], block, start, ends[row]);
+      ids[next] = repeats ? ids[next - 1] : this.idOf(block, start, ends[row]);
+      next++;
+    }
+  }
+
+  idOf(block: Block, start: number, end: number): number {
+    const { slots } = this;
+    const hash = hashBytes(block, start, end);
+    const mask = slots.length - 1;
+    let slot = (hash << 1) & mask;
+    for (let id = slots[slot + 1]; id !== EMPTY; id = slots[slot + 1]) {
+      if (slots[slot] === hash && this.holds(id, block, start, end)) return id;
+      slot = (slot + 2) & mask;
+    }
+    slots[slot] = hash;
+    slots[slot + 1] = this.size;
+    return this.append(block, start, end);
+  }
+
+  entry(id: number): Buffer {
+    return this.text.block.bytes.subarray(this.bounds[id], this.bounds[id + 1]);
+  }
+
+  clear(): void {
+    this.size = this.text.length = 0;
+    this.slots.fill(EMPTY);
+  }
+
+  private holds(id: number, block: Block, start: number, end: number): boolean {
+    const at = this.bounds[id];
+    return (
+      this.bounds[id + 1] - at === end - start &&
+      equalBytes(block, start, this.text.block, at, end - start)
+    );
+  }
+
+  private append(block: Block, start: number, end: number): number {
+    this.text.add(block, start, end);
+    this.bounds = withRoom(this.bounds, this.size + 2);
+    this.bounds[++this.size] = this.text.length;
+    if (4 * this.size > this.slots.length) this.doubleSlots();
+    return this.size - 1;
+  }
+
+  private doubleSlots(): void {
+    const old = this.slots;
+    const slots = new Int32Array(2 * old.length).fill(EMPTY);
+    const mask = slots.length - 1;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === EMPTY) continue;
+      let slot = (old[from] << 1) & mask;
+      while (slots[slot + 1] !== EMPTY) slot = (slot + 2) & mask;
+      slots[slot] = old[from];
+      slots[slot + 1] = old[from + 1];
+    }
+    this.slots = slots;
+  }
+}

@@ -1,0 +1,11 @@
+import type { RowOptions } from '../table/options.js';
+
+/** How rows get into a folder or a table. */
+export interface LoadOptions extends RowOptions {
+  /** Where the logs come from. By default the host's name and each log's path. */
+  source?: string;
+  /** Bytes of log in one transaction. */
+  batchSize?: number;
+  /** Seconds after which waiting rows are stored. 60 by default. */
+  batchInterval?: number;
+}

@@ -1,0 +1,150 @@
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { WholeFile } from '../../../output/sink.js';
+import { TEMPORARY_NAME } from '../../../output/temporary.js';
+import type { Encoding } from '../../encoders/encoding.js';
+import type { Store, Transaction } from '../../ledger/store.js';
+import type { Column } from '../../table/columns.js';
+import type { Naming } from '../../table/schema.js';
+import { lockFolder } from './folder-lock.js';
+import { type Move, writePartitions } from './partition-files.js';
+import type { PartitionPattern } from './partition-pattern.js';
+
+/** Spark and Hive pass over names that start with an underscore. */
+const STAGING = '_clfexport';
+
+interface LedgerFile {
+  readonly entries: Readonly<Record<string, string>>;
+  /** The files of the last commit. Replacing the ledger commits them; moving them follows. */
+  readonly moves: readonly Move[];
+}
+
+export interface FolderSettings {
+  readonly pattern: PartitionPattern;
+  readonly encoding: Encoding;
+  readonly suffix: string;
+  readonly wallClock?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+/** A folder of partition files, with its ledger. */
+export class FolderStore implements Store {
+  readonly naming: Naming;
+  private readonly staging: string;
+  private readonly ledgerPath: string;
+  private cached: { stamp: string; ledger: LedgerFile } | undefined;
+  private unlock: (() => void) | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly settings: FolderSettings,
+  ) {
+    this.naming = settings.encoding.naming;
+    this.staging = join(name, STAGING);
+    this.ledgerPath = join(this.staging, 'ledger.json');
+  }
+
+  /** The ledger says that a line is in the folder. That helps nobody who wants it in another form. */
+  async prepare(columns: readonly Column[]): Promise<void> {
+    const { encoding, wallClock } = this.settings;
+    const fixed = columns
+      .filter((column) => !column.isDiscovered)
+      .map(({ name, type }) => `${name}:${type}`);
+    const form = `${encoding.name}${wallClock ? ' by the wall clock' : ''} with ${fixed.join(', ')}`;
+    mkdirSync(this.staging, { recursive: true });
+    await this.transact(async ({ read, write }) => {
+      const stored = (await read(['form'])).get('form');
+      if (stored === undefined) await write(new Map([['form', form]]));
+      else if (stored !== form)
+        throw new Error(`it holds ${stored}; export this form to another folder`);
+    });
+  }
+
+  async transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    this.unlock = await lockFolder(this.staging, this.settings.signal);
+    try {
+      const { entries } = this.settle();
+      const changes: Record<string, string> = {};
+      const moves: Move[] = [];
+      const result = await work({
+        read: async (names) =>
+          new Map(
+            names.flatMap((name) => (name in entries ? [[name, entries[name]] as const] : [])),
+          ),
+        write: async (written) => void Object.assign(changes, Object.fromEntries(written)),
+        insert: async (columns, batches) => {
+          const start = await this.settings.encoding.load();
+          const settings = {
+            ...this.settings,
+            staging: this.staging,
+            startFile: () => start(columns),
+          };
+          for (const move of await writePartitions(batches, settings)) moves.push(move);
+        },
+      });
+      if (Object.keys(changes).length > 0)
+        await this.commit({ entries: { ...entries, ...changes }, moves });
+      return result;
+    } finally {
+      this.close();
+    }
+  }
+
+  isTransient(): boolean {
+    return false;
+  }
+
+  close(): void {
+    const { unlock } = this;
+    this.unlock = undefined;
+    try {
+      if (unlock) this.settle();
+    } finally {
+      unlock?.();
+    }
+  }
+
+  private async commit(ledger: LedgerFile): Promise<void> {
+    const file = new WholeFile(this.ledgerPath);
+    try {
+      await file.write([Buffer.from(JSON.stringify(ledger))]);
+      await file.commit();
+    } finally {
+      file.discard();
+    }
+  }
+
+  /** Moves committed files into place, and removes the others: also those of a killed export. */
+  private settle(): LedgerFile {
+    const ledger = this.readLedger();
+    const temporaries = readdirSync(this.staging).filter((name) => TEMPORARY_NAME.test(name));
+    const paths = new Map(temporaries.length > 0 ? ledger.moves : []);
+    for (const temporary of temporaries) {
+      const path = paths.get(temporary);
+      if (path === undefined) {
+        rmSync(join(this.staging, temporary));
+      } else {
+        mkdirSync(dirname(join(this.name, path)), { recursive: true });
+        renameSync(join(this.staging, temporary), join(this.name, path));
+      }
+    }
+    return ledger;
+  }
+
+  private readLedger(): LedgerFile {
+    if (!existsSync(this.ledgerPath)) return { entries: {}, moves: [] };
+    const { ino, size, mtimeNs } = statSync(this.ledgerPath, { bigint: true });
+    const stamp = `${ino} ${size} ${mtimeNs}`;
+    if (this.cached?.stamp !== stamp)
+      this.cached = { stamp, ledger: JSON.parse(readFileSync(this.ledgerPath, 'utf8')) };
+    return this.cached.ledger;
+  }
+}

@@ -1,0 +1,50 @@
+import { type Block, CR, NUL, SPACE, TAB } from '../bytes/block.js';
+import { StampReader } from '../time/stamp-reader.js';
+import { UTC } from '../time/zone.js';
+
+const NULS = Buffer.alloc(16_384);
+const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
+
+/** Whether a line that starts with this byte may need `skipPadding`. */
+export function mayBePadding(byte: number): boolean {
+  return byte === NUL || byte === 0xef;
+}
+
+/** Skips the NULs that logrotate's copytruncate leaves, and then a UTF-8 byte-order mark. */
+export function skipPadding(bytes: Buffer, start: number, end: number): number {
+  const at = skipNuls(bytes, start, end);
+  const isMarked = at + 3 <= end && BYTE_ORDER_MARK.every((byte, i) => bytes[at + i] === byte);
+  return isMarked ? at + 3 : at;
+}
+
+export function skipNuls(bytes: Buffer, start: number, end: number): number {
+  let at = start;
+  while (
+    at + NULS.length <= end &&
+    bytes[at] === NUL &&
+    NULS.compare(bytes, at, at + NULS.length) === 0
+  ) {
+    at += NULS.length;
+  }
+  while (at < end && bytes[at] === NUL) at++;
+  return at;
+}
+
+export function isBlank(bytes: Buffer, start: number, end: number): boolean {
+  for (let at = start; at < end; at++) {
+    if (bytes[at] !== SPACE && bytes[at] !== TAB && bytes[at] !== CR) return false;
+  }
+  return true;
+}
+
+/** Whether a log without any LF is really several records with CR between them. */
+export function hasCrLineEnds(block: Block, start: number, end: number): boolean {
+  const stamp = new StampReader(UTC);
+  const text = block.bytes.subarray(0, end);
+  for (let cr = text.indexOf(CR, start); cr >= 0; ) {
+    const next = text.indexOf(CR, cr + 1);
+    if (stamp.read(block, cr + 1, next < 0 ? end : next)) return true;
+    cr = next;
+  }
+  return false;
+}

@@ -1,0 +1,119 @@
+import { MergeError } from '../errors.js';
+import { FileInput } from '../input/file-input.js';
+import type { FilePath } from '../input/file-path.js';
+import type { Tap } from '../input/input.js';
+import { OpenInputs, type OutputIdentity } from '../input/open.js';
+import { type InputStatistics, isMostlyRejected, type Observer } from '../input/report.js';
+import { listSources, type Sources } from '../input/sources.js';
+import { ScratchFile } from '../output/scratch.js';
+import { TEMPORARY_NAME } from '../output/temporary.js';
+import type { Zone } from '../time/zone.js';
+import { Engine } from './engine.js';
+import { type MergeOptions, settingsFrom } from './options.js';
+import type { Batch } from './page.js';
+
+/** What takes the merged log. */
+export interface Consumer {
+  readonly output?: OutputIdentity;
+  readonly tap?: Tap;
+  /** Whether it takes a log, rather than rows. An empty log is a result, if it replaces nothing. */
+  readonly takesLog?: boolean;
+  readonly usesStdout: boolean;
+  consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void>;
+  /** Removes unfinished files, as the process is about to end. */
+  discard(): void;
+}
+
+/** One merge, from open inputs to ordered batches. Both commands and the library run these. */
+export class MergeJob {
+  private readonly opened: OpenInputs;
+  private readonly scratch: ScratchFile | undefined;
+  private readonly engine: Engine;
+
+  /** Checks the options and opens every input. */
+  constructor(
+    sources: Sources | FilePath[],
+    private readonly options: MergeOptions,
+    { output, tap }: Pick<Consumer, 'output' | 'tap'> = {},
+  ) {
+    const settings = settingsFrom(options);
+    const { recursive } = options;
+    this.opened = new OpenInputs(listSources(sources), {
+      ...settings,
+      recursive,
+      output,
+      ignoredNames: TEMPORARY_NAME,
+    });
+    this.scratch = options.exact ? new ScratchFile() : undefined;
+    const { inputs, follower } = this.opened;
+    this.engine = new Engine(inputs, { ...settings, scratch: this.scratch, feed: follower, tap });
+    options.signal?.addEventListener('abort', this.close);
+  }
+
+  get statistics(): readonly InputStatistics[] {
+    return this.engine.statistics;
+  }
+
+  get assumedZone(): Zone {
+    return this.engine.assumedZone;
+  }
+
+  /** The share of the input that has been read, if its size is known. */
+  get progress(): number | undefined {
+    let read = 0;
+    let size = 0;
+    for (const [id, input] of this.opened.inputs.entries()) {
+      if (!(input instanceof FileInput)) return undefined;
+      const { records = 0, rejected = 0 } = this.statistics[id] ?? {};
+      // A file that has only been peeked at will be read again from its start.
+      if (records + rejected > 0) read += input.position;
+      size += input.file.size;
+    }
+    return size > 0 ? read / size : 1;
+  }
+
+  /** See `Engine.batches`. The inputs are closed when this ends, however it does. */
+  async *batches(): AsyncGenerator<Batch> {
+    const { signal } = this.options;
+    try {
+      signal?.throwIfAborted();
+      for await (const batch of this.engine.batches()) {
+        signal?.throwIfAborted();
+        yield batch;
+        signal?.throwIfAborted();
+      }
+    } finally {
+      this.close();
+    }
+  }
+
+  /** For after the last batch: an input that broke off has not stopped the others. */
+  throwIfIncomplete(...consequences: string[]): void {
+    const failures = this.statistics.flatMap(({ name, failure }) =>
+      failure ? `${name}: ${failure}` : [],
+    );
+    if (failures.length > 0)
+      throw new MergeError('input', [...failures, ...consequences].join('\n'));
+  }
+
+  /** Also fails if all that there was to read is in a format that we cannot. */
+  throwIfUnusable(...consequences: string[]): void {
+    this.throwIfIncomplete(...consequences);
+    const unreadable = this.statistics.find(isMostlyRejected);
+    if (!unreadable || this.statistics.some(({ records }) => records > 0)) return;
+    const cause = `no input has a record, and ${unreadable.name} is not in a format that can be read`;
+    throw new MergeError('input', [cause, ...consequences].join('\n'));
+  }
+
+  /** Lets a merge of live logs write out what it holds, and end. */
+  stopFollowing(): void {
+    if (this.opened.follower) this.opened.follower.isStopped = true;
+  }
+
+  readonly close = (): void => {
+    this.options.signal?.removeEventListener('abort', this.close);
+    this.stopFollowing();
+    this.opened.close();
+    this.scratch?.close();
+  };
+}

@@ -1,0 +1,96 @@
+import { refuseIf } from '../errors.js';
+import type { Observer } from '../input/report.js';
+import { type Moment, parseMoment } from '../time/moment.js';
+import { fixedZone, MAX_OFFSET, parseZone, type Zone } from '../time/zone.js';
+import type { EngineSettings } from './engine.js';
+import { refuseIfBackwards } from './stages/range.js';
+
+/** How logs are found, read and ordered: what `clfmerge` and `clfexport` have in common. */
+export interface InputOptions extends Observer {
+  /** Lines in the window that repairs disorder; 0 keeps the order of each input. */
+  bufferSize?: number;
+  /** Full order whatever the disorder, with a temporary file if needed. */
+  exact?: boolean;
+  /** Drops the overlap between copies of a log. */
+  dedupe?: boolean;
+  /** The first instant to keep: a date, epoch milliseconds, a timestamp, or an age such as `2h`. */
+  since?: string | number | Date;
+  /** The first instant to leave out. */
+  until?: string | number | Date;
+  /** The zone of timestamps that have none: `UTC`, `+0200` or `Europe/Berlin`. */
+  assumeZone?: string;
+  /** Reads the files in directories. */
+  recursive?: boolean;
+  /** Goes on as the files grow and rotate. */
+  follow?: boolean;
+  /** Seconds for which a live line waits for earlier ones. 2 by default. */
+  delay?: number;
+  /** Ends the work at once, with the signal's reason as the error. */
+  signal?: AbortSignal;
+}
+
+export interface MergeOptions extends InputOptions {
+  /** Moves the virtual host that starts a line into its request. */
+  domains?: boolean;
+  /** Restates every timestamp in this zone, or with `keep` none. */
+  zone?: string;
+}
+
+const DEFAULT_DELAY_SECONDS = 2;
+/** As milliseconds a smaller number lies before 1974, so it must be meant as seconds. */
+const LEAST_MILLISECONDS = 1e11;
+const FURTHEST_ZONES = [-MAX_OFFSET, MAX_OFFSET].map(fixedZone);
+
+/** Checks the options, and reads those that are text. */
+export function settingsFrom(options: MergeOptions): EngineSettings & { followDelay?: number } {
+  refuseIf(typeof options !== 'object' || options === null, 'the options must be an object');
+  for (const name of ['onReject', 'onNotice'] as const)
+    refuseIf(options[name] && typeof options[name] !== 'function', `${name} must be a function`);
+  refuseIf(options.signal && !options.signal.throwIfAborted, 'signal must be an AbortSignal');
+  const { bufferSize, zone, follow, delay = DEFAULT_DELAY_SECONDS } = options;
+  refuseIf(
+    bufferSize !== undefined && !(Number.isInteger(bufferSize) && bufferSize >= 0),
+    `the buffer size must be a whole number of lines, not ${bufferSize}`,
+  );
+  refuseIf(
+    !(delay >= 0 && delay < Infinity),
+    `the delay must be a number of seconds, not ${delay}`,
+  );
+  refuseIf(
+    follow && options.exact,
+    '--exact needs the input to end, so it cannot go with --follow',
+  );
+  const now = Date.now();
+  const bounds = { since: momentFrom(options.since, now), until: momentFrom(options.until, now) };
+  refuseIfBackwards(bounds, FURTHEST_ZONES);
+  return {
+    ...bounds,
+    bufferSize,
+    domains: options.domains,
+    dedupe: options.dedupe,
+    zone: zone === 'keep' ? zone : zoneFrom(zone),
+    assumeZone: zoneFrom(options.assumeZone),
+    followDelay: follow ? 1000 * delay : undefined,
+    onReject: options.onReject,
+    onNotice: options.onNotice,
+  };
+}
+
+function zoneFrom(text: string | undefined): Zone | undefined {
+  if (text === undefined) return undefined;
+  const zone = parseZone(String(text));
+  refuseIf(!zone, `'${text}' is not a zone such as UTC, +0200 or Europe/Berlin`);
+  return zone;
+}
+
+function momentFrom(given: InputOptions['since'], now: number): Moment | undefined {
+  if (given === undefined) return undefined;
+  refuseIf(
+    typeof given === 'number' && given > 0 && given < LEAST_MILLISECONDS,
+    `a time that is a number counts milliseconds, and ${given} looks like seconds`,
+  );
+  const instant = typeof given === 'number' || given instanceof Date ? Number(given) : Number.NaN;
+  const moment = Number.isNaN(instant) ? parseMoment(String(given), now) : () => instant;
+  refuseIf(!moment, `'${given}' is not a time such as 2024-03-10, 2024-03-10T10:00Z, today or 2h`);
+  return moment;
+}

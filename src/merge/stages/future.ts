@@ -1,0 +1,32 @@
+import type { InputStatistics, Observer } from '../../input/report.js';
+import { DAY } from '../../units.js';
+import type { Batch } from '../page.js';
+
+/** Warns, once for each input, of output that is dated over a day ahead of this machine's clock. */
+export class FutureWatch {
+  private readonly named = new Set<number>();
+
+  constructor(
+    private readonly inputs: readonly InputStatistics[],
+    private readonly observer: Observer,
+  ) {}
+
+  inspect(batch: Batch): Batch {
+    const limit = Date.now() + DAY;
+    for (const { page, from, to } of batch) {
+      const { times, inputs, lineNumbers } = page;
+      for (let run = from; run < to; run++) {
+        if (times[run] <= limit || this.named.has(inputs[run])) continue;
+        this.named.add(inputs[run]);
+        const { name } = this.inputs[inputs[run]];
+        this.observer.onNotice?.({
+          kind: 'future',
+          name,
+          line: lineNumbers[run],
+          time: times[run],
+        });
+      }
+    }
+    return batch;
+  }
+}

@@ -1,0 +1,126 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { describe, expect, test } from 'vitest';
+import { exportRows, exportStream, exportTo } from '../../src/export.js';
+import { clfexport, folderWith, has, ok, shell } from '../support/commands.js';
+import { combined, dataFiles, parseNdjson } from '../support/export.js';
+import { times } from '../support/logs.js';
+
+const line = combined(0, '/?page=x');
+
+describe('a name that promises another format', () => {
+  test.each([
+    ...['tsv', 'xlsx', 'sqlite', 'db', 'avro', 'arrow', 'parquet', 'tsv.gz', 'XLSX', 'Db.GZ'].map(
+      (suffix) => `-o rows.${suffix}`,
+    ),
+    '-o d --partition %F --suffix .snappy.parquet',
+    '-o d --partition %F --suffix .TSV.gz',
+    '-o d --partition %F --suffix .csv.zst',
+  ])('%s is refused', (args) => {
+    const cwd = folderWith({ a: line });
+    const { status, stderr } = clfexport([...args.split(' '), 'a'], { cwd });
+    expect([status, readdirSync(cwd)]).toEqual([1, ['a']]);
+    expect(stderr).toMatch(/ndjson, csv, orc.*--format/);
+  });
+
+  test.each(['-o rows.tsv --format ndjson', '-o db', '-o rows.db.txt'])('%s is written', (args) => {
+    const cwd = folderWith({ a: line });
+    expect(clfexport([...args.split(' '), 'a'], { cwd })).toEqual(ok(''));
+    expect(parseNdjson(readFileSync(join(cwd, args.split(' ')[1]), 'utf8'))).toHaveLength(1);
+  });
+});
+
+test.each(['postgres://u:secret@localhost/d', 'jdbc:redshift://localhost/d?password=secret'])(
+  '%s is no folder',
+  (url) => {
+    const cwd = folderWith({ a: line });
+    const { status, stderr } = clfexport(['-o', url, '--partition', '%F', 'a'], { cwd });
+    expect([status, readdirSync(cwd)]).toEqual([1, ['a']]);
+    expect(stderr).toContain('--to');
+    expect(stderr).not.toContain('secret');
+  },
+);
+
+test.each([
+  ['dt=%F/hour=%H', 'dt=2024-03-10/hour=10/part'],
+  ['dt=%F/hour=%H/', 'dt=2024-03-10/hour=10/part'],
+  ['dt=%F', 'dt=2024-03-10/part'],
+  ['dt=%F/%H', 'dt=2024-03-10/10'],
+])('--partition %s names files %s', (pattern, stem) => {
+  const cwd = folderWith({ a: line });
+  expect(clfexport(['-o', 'd', '--partition', pattern, 'a'], { cwd })).toEqual(ok(''));
+  expect(dataFiles(join(cwd, 'd')).map((name) => name.replace(/_.*/, ''))).toEqual([stem]);
+});
+
+describe('a column that is null in every row', () => {
+  const columns = ['ip', 'statsu', 'page:int32', 'rare', 'n:int32'];
+  const log = [line, combined(1, '/?rare=&n=0'), ...times(5000, () => combined(2, '/'))];
+  const flags = columns.flatMap((column) => ['--column', column]);
+
+  test.each(['-o o.ndjson', '-o o.csv', '-o o.orc', '-o d --partition %F --batch-size 100k'])(
+    'gets one notice: %s',
+    (args) => {
+      const cwd = folderWith({ a: log });
+      const { status, stderr } = clfexport([...flags, ...args.split(' '), 'a'], { cwd });
+      expect([status, stderr.match(/\w+(?= is null in every row)/g)]).toEqual([
+        0,
+        ['statsu', 'page'],
+      ]);
+    },
+  );
+
+  test('gets none without rows, nor as part of a layout', () => {
+    const cwd = folderWith({ a: line, empty: '', common: line.replace(' "-" "A"', '') });
+    const folder = [...flags, '-o', 'd', '--partition', '%F', 'a'];
+    clfexport(folder, { cwd });
+    for (const args of [folder, [...flags, 'empty'], ['common']])
+      expect(clfexport(args, { cwd })).toMatchObject({ status: 0, stderr: '' });
+  });
+
+  test.each([
+    ['exportStream', (path, options) => text(exportStream([path], options))],
+    ['exportTo', (path, options) => exportTo([path], { ...options, output: `${path}.csv` })],
+    [
+      'exportRows',
+      async (path, options) => {
+        for await (const _ of exportRows([path], options));
+      },
+    ],
+  ])('is told by %s', async (_, run) => {
+    const notices = [];
+    await run(join(folderWith({ a: log }), 'a'), { columns, onNotice: (one) => notices.push(one) });
+    expect(notices).toEqual(['statsu', 'page'].map((column) => ({ kind: 'unfilled', column })));
+  });
+});
+
+describe.skipIf(!has('bash') || process.platform !== 'linux')('ORC under ulimit -v', () => {
+  const outputs = ['-o d/o.orc', '-o d --partition %F'];
+
+  describe.each(['snappy', 'zstd'])('with %s', (compression) => {
+    test.each(outputs)('%s names the cause, and a remedy that works', (output) => {
+      const cwd = folderWith({ a: line, 'd/_': '' });
+      const command = `clfexport --compression ${compression} ${output} a`;
+      const { status, stderr } = shell(`ulimit -v 4000000; ${command}`, cwd);
+      expect([status, dataFiles(join(cwd, 'd'))]).toEqual([3, []]);
+      expect(stderr).toMatch(new RegExp(`${compression}.*ulimit -v`));
+      const [remedy] = /NODE_OPTIONS=[-\w]+/.exec(stderr);
+      expect(shell(`ulimit -v 4000000; ${remedy} ${command}`, cwd)).toEqual(ok(''));
+      expect(dataFiles(join(cwd, 'd'))).toHaveLength(1);
+    });
+  });
+
+  test('with room for one compressor, zstd works', () => {
+    const cwd = folderWith({ a: line });
+    expect(shell('ulimit -v 16000000; clfexport -o o.orc a', cwd)).toEqual(ok(''));
+    expect(readdirSync(cwd)).toEqual(['a', 'o.orc']);
+  });
+
+  test('the encoder’s thread needs little room', () => {
+    const cwd = folderWith({ a: line });
+    expect(shell('ulimit -v 1500000; clfexport --compression none -o o.orc a', cwd)).toEqual(
+      ok(''),
+    );
+    expect(readdirSync(cwd)).toEqual(['a', 'o.orc']);
+  });
+});

@@ -1,0 +1,169 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  appendFileSync,
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  renameSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import {
+  CLFMERGE,
+  clfmerge,
+  folderWith,
+  freePort,
+  has,
+  start,
+  until,
+} from '../support/commands.js';
+import { linesOf, record, times } from '../support/logs.js';
+
+const records = (...seconds) => seconds.map((second) => record(second)).join('');
+
+function follow(files, ...args) {
+  const cwd = folderWith(files);
+  const running = start(CLFMERGE, ['-f', '--delay', '0.4', ...args, ...Object.keys(files)], {
+    cwd,
+  });
+  return Object.assign(running, {
+    path: (name) => join(cwd, name),
+    append: (name, text) => appendFileSync(join(cwd, name), text),
+    shows: (text) =>
+      until(() => running.stdout.length >= text.length).then(() =>
+        expect(running.stdout).toBe(text),
+      ),
+  });
+}
+
+test('merges what is there, then live lines in order, past a quiet file', async () => {
+  const live = follow({ 'old.gz': gzipSync(record(0)), a: record(2), b: record(1), quiet: '' });
+  await live.shows(records(0, 1, 2));
+  live.append('a', `${record(4)}junk\n`);
+  await until(() => live.stderr);
+  live.append('b', record(3));
+  await live.shows(records(0, 1, 2, 3, 4));
+});
+
+test('a half-written line waits for its end', async () => {
+  const live = follow({ a: record(0) + record(1).slice(0, -2) });
+  await live.shows(record(0));
+  live.append('a', '5\n');
+  await live.shows(records(0, 1));
+});
+
+test('a quiet pipe holds nothing up', async () => {
+  const live = follow({ a: record(0) }, '-');
+  await live.shows(record(0));
+  live.child.stdin.write(record(1));
+  await live.shows(records(0, 1));
+});
+
+test('after a rename, both the old file and the new one are read', async () => {
+  const live = follow({ log: record(1), 'log.1': record(0) });
+  await live.shows(records(0, 1));
+  renameSync(live.path('log'), live.path('log.1'));
+  live.append('log.1', record(2));
+  await live.shows(records(0, 1, 2));
+  writeFileSync(live.path('log'), record(3));
+  await live.shows(records(0, 1, 2, 3));
+  live.append('log.1', record(4));
+  live.append('log', record(5));
+  await live.shows(records(0, 1, 2, 3, 4, 5));
+});
+
+test('copytruncate loses nothing that reached the copy, and repeats nothing', async () => {
+  const live = follow({ log: record(1), 'log.1': record(0) });
+  await live.shows(records(0, 1));
+  live.child.kill('SIGSTOP');
+  copyFileSync(live.path('log'), live.path('log-backup'));
+  utimesSync(live.path('log-backup'), 1, 1);
+  live.append('log', record(2));
+  renameSync(live.path('log.1'), live.path('log.2'));
+  copyFileSync(live.path('log'), live.path('log.1'));
+  truncateSync(live.path('log'));
+  live.append('log', records(3, 4, 5));
+  live.child.kill('SIGCONT');
+  await live.shows(records(0, 1, 2, 3, 4, 5));
+  expect(live.stderr).toBe('');
+});
+
+test('truncation without a copy is told', async () => {
+  const live = follow({ log: record(0) });
+  await live.shows(record(0));
+  writeFileSync(live.path('log'), record(1));
+  await live.shows(records(0, 1));
+  expect(live.stderr).toMatch(/log: truncated/);
+});
+
+test.each(['SIGINT', 'SIGTERM'])('%s writes out the window', async (signal) => {
+  const live = follow({ a: `${record(2)}junk\n` }, '--delay', '1000');
+  await until(() => live.stderr);
+  live.append('a', `${record(1)}half`);
+  live.child.kill(signal);
+  expect([(await live.exited)[0], live.stdout]).toEqual([0, records(1, 2)]);
+  expect(live.stderr).toMatch(/a:4: cut short: half/);
+});
+
+test.each([[['--exact']], [['-o', 'out']]])('%j is refused', (args) => {
+  const { status, stderr } = clfmerge(['-f', ...args, 'a'], { cwd: folderWith({ a: '' }) });
+  expect([status, stderr]).toEqual([1, expect.stringContaining('needs the input to end')]);
+});
+
+describe.skipIf(!has('nginx', 'logrotate'))('on a real nginx under load', () => {
+  test('every request appears exactly once across rotations', async () => {
+    const port = await freePort();
+    const cwd = folderWith({ 'a.log': '', 'b.log': '' });
+    chmodSync(cwd, 0o755);
+    const temporaries = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+      (name) => `${name}_temp_path ${cwd};`,
+    );
+    const locations = ['a', 'b'].map(
+      (name) => `location /${name} { access_log ${cwd}/${name}.log; return 204; }`,
+    );
+    writeFileSync(
+      join(cwd, 'nginx.conf'),
+      `daemon off; worker_processes 2; pid ${cwd}/pid; events {}
+       http { access_log off; ${temporaries.join(' ')} server { listen 127.0.0.1:${port}; ${locations.join(' ')} } }`,
+    );
+    writeFileSync(
+      join(cwd, 'rotate.conf'),
+      `${cwd}/*.log {\nrotate 2\ncreate\ncompress\ndelaycompress\nsharedscripts\npostrotate\nkill -USR1 $(cat ${cwd}/pid)\nendscript\n}\n`,
+      { mode: 0o644 },
+    );
+    const nginx = spawn('nginx', ['-e', 'stderr', '-c', join(cwd, 'nginx.conf')], {
+      stdio: 'ignore',
+    });
+    onTestFinished(() => nginx.kill() && once(nginx, 'exit'));
+    await until(() => existsSync(join(cwd, 'pid')));
+    const live = start(CLFMERGE, ['-f', '--delay', '1', 'a.log', 'b.log'], { cwd });
+    const request = (id) => fetch(`http://127.0.0.1:${port}/${'ab'[id % 2]}/${id}`);
+    await request(0);
+    await until(() => live.stdout);
+
+    let sent = 1;
+    let isRotating = true;
+    const load = times(8, async () => {
+      while (isRotating && sent < 50_000) await request(sent++);
+    });
+    for (let rotation = 0; rotation < 5; rotation++) {
+      const before = linesOf(live.stdout).length;
+      await until(() => linesOf(live.stdout).length > before + 300);
+      await once(spawn('logrotate', ['-f', '-s', 'state', 'rotate.conf'], { cwd }), 'exit');
+    }
+    isRotating = false;
+    await Promise.all(load);
+    await until(() => linesOf(live.stdout).length >= sent);
+    live.child.kill('SIGTERM');
+    await live.exited;
+
+    const ids = linesOf(live.stdout).map((line) => Number(/GET \/.\/(\d+)/.exec(line)[1]));
+    expect(existsSync(join(cwd, 'a.log.2.gz'))).toBe(true);
+    expect(ids.sort((a, b) => a - b)).toEqual(times(sent, (id) => id));
+  });
+});

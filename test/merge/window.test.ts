@@ -1,0 +1,143 @@
+import { describe, expect, test } from 'vitest';
+import { Engine } from '../../src/merge/engine.js';
+import { bytesOf } from '../../src/merge/page.js';
+import { CLFMERGE, folderWith, mergeFiles, start } from '../support/commands.js';
+import { inputOf, runEngine } from '../support/engine.js';
+import { linesOf, record, sortedByTime, times } from '../support/logs.js';
+
+const YEARS = 20 * 365 * 86_400;
+
+/** A log of 100 lines a second in which one line is logged `lateBy` lines late. */
+function withLateLine(length, lateBy) {
+  const lines = times(length, (i) => record(Math.floor(i / 100), `/${i}`.padEnd(130, 'x')));
+  lines.splice(500 + lateBy, 0, record(4, '/late'));
+  return lines;
+}
+
+const haveSameLines = (text, lines) => linesOf(text).sort().join('') === lines.toSorted().join('');
+
+describe('the default window', () => {
+  test('repairs a request logged 591 s late at 100 requests a second', () => {
+    const lines = withLateLine(200_000, 59_100);
+    const { stdout, stderr } = mergeFiles({ a: lines });
+    expect(stderr).toBe('');
+    expect(stdout === sortedByTime(lines).join('')).toBe(true);
+  });
+
+  test('holds 1000 lines even when they pass 32 MiB', async () => {
+    const lines = times(1200, (i) => record(i + 1, '/'.padEnd(50_000, 'x')));
+    lines.splice(999, 0, record(0));
+    const { output } = await runEngine([lines]);
+    expect(output.startsWith(record(0))).toBe(true);
+  });
+
+  test('holds 100 lines for each open file', async () => {
+    const files = times(20, (file) =>
+      times(120, (i) => record(i + 1, `/${file}`.padEnd(25_000, 'x'))),
+    );
+    files[0].splice(95, 0, record(0));
+    const { output } = await runEngine(files);
+    expect(output.startsWith(record(0))).toBe(true);
+  });
+
+  test('opens a file only when its time has come', async () => {
+    const days = times(30, (day) => times(2000, (i) => record(day * 86_400 + i)));
+    const open = new Set();
+    let mostOpen = 0;
+    const inputs = days.toReversed().map((lines, index) => {
+      const input = inputOf(`${index}`, lines.join(''));
+      const watched = () => {
+        mostOpen = Math.max(mostOpen, open.add(input).size);
+        return { ...input.open(), close: () => open.delete(input) };
+      };
+      return { ...input, open: watched };
+    });
+    const pieces = [];
+    for await (const batch of new Engine(inputs, {}).batches())
+      pieces.push(Buffer.concat(batch.map(bytesOf)));
+    expect(pieces.join('') === days.flat().join('')).toBe(true);
+    expect(mostOpen).toBeLessThanOrEqual(2);
+  });
+});
+
+describe('-b', () => {
+  test('repairs lines up to that late', () => {
+    const lines = withLateLine(40_000, 15_000);
+    expect(mergeFiles({ a: lines }, '-b', '15000').stdout === sortedByTime(lines).join('')).toBe(
+      true,
+    );
+  });
+
+  test('may be huge', () => {
+    const result = mergeFiles({ a: [record(2), record(1)] }, '-b', '99999999999999999999');
+    expect(result).toEqual({ status: 0, stdout: record(1) + record(2), stderr: '' });
+  });
+
+  test('0 keeps the order of each file, in silence', () => {
+    const result = mergeFiles({ a: [record(3), record(1)], b: [record(2), record(4)] }, '-b', '0');
+    expect(result).toEqual({
+      status: 0,
+      stdout: [2, 3, 1, 4].map((i) => record(i)).join(''),
+      stderr: '',
+    });
+  });
+
+  test('too small: the line is written, and one message says what to pass', () => {
+    const lines = withLateLine(60_000, 30_000);
+    const { status, stdout, stderr } = mergeFiles({ a: lines }, '-b', '100');
+    expect([status, haveSameLines(stdout, lines)]).toEqual([0, true]);
+    expect(stderr).toMatch(
+      /^clfmerge: warning: 1 line too late [^\n]* a:30501; [^\n]*-b \d+[^\n]*\n$/,
+    );
+    const cured = mergeFiles({ a: lines }, '-b', /-b (\d+)/.exec(stderr)[1]);
+    expect(cured.stdout === sortedByTime(lines).join('')).toBe(true);
+  });
+});
+
+describe('a stray far-future line', () => {
+  const steady = (name) => times(30_000, (i) => record(i, `/${name}${i}`));
+
+  test.each([0, 1, 9000])('at index %i waits while its file flows, and is named', (index) => {
+    const a = steady('a').toSpliced(index, 0, record(YEARS));
+    const b = steady('b');
+    const { stdout, stderr } = mergeFiles({ a, b }, '-b', '10');
+    expect(stdout === sortedByTime([...a, ...b]).join('')).toBe(true);
+    expect(stderr).toMatch(
+      new RegExp(`^clfmerge: a:${index + 1}: stray .*\nclfmerge: warning: a:${index + 1}: .*\n$`),
+    );
+  });
+
+  test.each([
+    ['a burst', (lines) => lines.toSpliced(500, 0, ...times(100, (i) => record(YEARS + i)))],
+    ['every other line', (lines) => lines.flatMap((line, i) => [line, record(YEARS - i)])],
+    ['half an hour ahead', (lines) => lines.toSpliced(500, 0, record(2300, '/stray'))],
+  ])('%s', async (_, spoil) => {
+    const files = [spoil(steady('a')), steady('b')];
+    const { output } = await runEngine(files, { bufferSize: 10, blockSize: 1024 });
+    expect(output === sortedByTime(files.flat()).join('')).toBe(true);
+  });
+
+  test('past 8 MiB of them, nothing is lost', async () => {
+    const stray = record(YEARS, '/'.padEnd(20_000, 'x'));
+    const lines = steady('a').flatMap((line, i) => (i % 50 ? line : [stray, line]));
+    const { output } = await runEngine([lines, steady('b')], { bufferSize: 10 });
+    expect(haveSameLines(output, [...lines, ...steady('b')])).toBe(true);
+  });
+
+  test('is not suspected in a gap, or before one line from 1970', async () => {
+    const lines = [record(0), record(-1.7e9), ...times(40, (i) => record(i * 90_000))];
+    expect((await runEngine([lines])).notices).toEqual([]);
+  });
+});
+
+test('a quiet pipe is waited for', async () => {
+  const cwd = folderWith({ a: [record(1), record(3)] });
+  const running = start(CLFMERGE, ['-b', '0', 'a', '-'], { cwd });
+  // More than a pipe holds, so that the command has caught up with it when this returns.
+  await new Promise((written) =>
+    running.child.stdin.write(record(0) + '\n'.repeat(2 ** 20), written),
+  );
+  running.child.stdin.end(record(2));
+  await running.exited;
+  expect(running.stdout).toBe(times(4, record).join(''));
+});
