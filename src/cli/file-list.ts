@@ -17,7 +17,6 @@ export async function pathsFrom(
   lists: readonly string[],
   endWithNul = false,
 ): Promise<FilePath[]> {
-  refuseIf(endWithNul && lists.length === 0, '-0 goes with --files-from');
   const isStdin = (path: string) => STDIN_NAMES.includes(path);
   refuseIf(
     lists.some(isStdin) && operands.some(isStdin),

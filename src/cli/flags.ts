@@ -10,6 +10,8 @@ export interface Flag<T = unknown> {
   readonly parse?: (text: string) => T | undefined;
   readonly expected?: string;
   readonly choices?: readonly string[];
+  /** The key of a flag that it needs beside it. */
+  readonly implies?: string;
   /** Whether every occurrence counts. Otherwise the last one wins. */
   readonly repeats?: boolean;
 }

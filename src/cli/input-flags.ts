@@ -57,7 +57,11 @@ export const INPUT_FLAGS = {
     summary: 'also read the files named in LIST, one a line; - is standard input',
     detail: 'Prefer it to xargs, which cuts a long list into several runs and so breaks the order.',
   },
-  null: { short: '0', summary: 'names in LIST end with NUL, as from find -print0' },
+  null: {
+    short: '0',
+    summary: 'names in LIST end with NUL, as from find -print0',
+    implies: 'filesFrom',
+  },
   follow: {
     short: 'f',
     summary: 'go on as the files grow and rotate',
