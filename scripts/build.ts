@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build, type Metafile } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
@@ -49,7 +50,8 @@ await build({
 // As CommonJS, where a lazy import becomes a lazy require, clfmerge never starts the ES module loader.
 const { metafile } = await build({
   ...command,
-  entryPoints: ['src/cli/clfmerge.ts'],
+  entryPoints: ['src/cli/clfmerge.ts', 'src/threads/worker.ts', 'src/merge/sort-round.ts'],
+  entryNames: '[name]',
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
   supported: { 'dynamic-import': false },
@@ -58,6 +60,7 @@ const { metafile } = await build({
   },
   define: { ...command.define, 'import.meta.url': 'bundleUrl' },
 });
+execFileSync(process.execPath, ['scripts/cache-code.cjs'], { stdio: 'ignore' });
 writeFileSync('dist/BUNDLED-LICENSES.txt', licensesOf(metafile));
 
 function licensesOf({ inputs }: Metafile): string {

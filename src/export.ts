@@ -66,7 +66,6 @@ export async function* exportRows<
       for (let row = 0; row < rows.count; row++)
         yield objectOf(rows, row, schema.columns) as RowOf<L, Choices, Params>;
     }
-    await new Promise(setImmediate);
   }
   schema.unfilled.report(options);
   job.throwIfUnusable();

@@ -20,8 +20,11 @@ export const CLOSE_BRACKET = 0x5d;
 export const EVERY_BYTE = 0x01010101;
 export const TOP_BITS = 0x80808080;
 
-/** Up to this length a loop copies faster than a call into the runtime. */
+/** Up to these lengths a loop copies faster than a call into the runtime. */
 const SHORT_COPY = 64;
+const SHORT_COPY_WITHIN = 24;
+// Looked up once: V8 repeats the search of Buffer's huge prototype at every call.
+const { copyWithin, set } = Uint8Array.prototype;
 /** Bytes after a block's end, so that a word can be read at any position in it. */
 const SPARE = 3;
 
@@ -51,16 +54,13 @@ export function blockOf(latin1: string): Block {
   return block;
 }
 
-/**
- * Copies `from[start, end)` to `to[at]`, and returns where the copy ends. Within one block the
- * ranges may overlap if `at` lies four bytes or more before `start`.
- */
+/** Copies `from[start, end)` to `to[at]`, which must not overlap, and returns where the copy ends. */
 export function copyBytes(from: Block, start: number, end: number, to: Block, at: number): number {
   const length = end - start;
-  if (length > SHORT_COPY) {
+  if (length > (from === to ? SHORT_COPY_WITHIN : SHORT_COPY)) {
     // Either is twice as fast as Buffer.copy, which checks its arguments and then does the same.
-    if (from === to) to.bytes.copyWithin(at, start, end);
-    else to.bytes.set(new Uint8Array(from.memory, start, length), at);
+    if (from === to) copyWithin.call(to.bytes, at, start, end);
+    else set.call(to.bytes, new Uint8Array(from.memory, start, length), at);
   } else if (length >= 4) {
     const source = from.words;
     const target = to.words;

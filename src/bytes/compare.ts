@@ -24,11 +24,11 @@ export function equalBytes(
 /** Differs from run to run, so that visitors cannot prepare requests that all collide. */
 const HASH_SEED = (Math.random() * 2 ** 32) | 0;
 
-/** A hash for tables in memory. */
-export function hashBytes({ words }: Block, start: number, end: number): number {
+/** A hash for tables in memory. Threads that are to agree must share a seed. */
+export function hashBytes({ words }: Block, start: number, end: number, seed = HASH_SEED): number {
   // Two lanes, since each multiplication has to wait for the one before it in its own.
-  let even = HASH_SEED ^ (end - start);
-  let odd = HASH_SEED;
+  let even = seed ^ (end - start);
+  let odd = seed;
   let at = start;
   for (; at + 8 <= end; at += 8) {
     even = stir(even ^ words.getInt32(at, true));

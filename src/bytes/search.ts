@@ -24,25 +24,13 @@ export function closingQuote(block: Block, open: number, end: number): number {
 }
 
 // Looked up once: V8 repeats the search of Buffer's huge prototype at every call.
-const indexOf: (this: Buffer, byte: number, start: number) => number = Buffer.prototype.indexOf;
-let newlines = new Int32Array(4096);
+export const indexOf: (this: Buffer, byte: number, start: number) => number =
+  Buffer.prototype.indexOf;
+const lastIndexOf: typeof indexOf = Buffer.prototype.lastIndexOf;
 
-/**
- * The positions of the LFs in `[start, end)`, which must end with one; valid until the next call.
- * A loop of its own, because a call into the runtime spoils the compiled code around it.
- */
-export function findNewlines(bytes: Buffer, start: number, end: number): Int32Array {
-  let found = newlines;
-  for (let line = 0, at = start; at < end; line++, at++) {
-    at = indexOf.call(bytes, LF, at);
-    if (line === found.length) {
-      newlines = new Int32Array(2 * line);
-      newlines.set(found);
-      found = newlines;
-    }
-    found[line] = at;
-  }
-  return found;
+/** Where the line starts that `position` lies in. */
+export function lineStartAt(bytes: Buffer, position: number): number {
+  return position > 0 ? lastIndexOf.call(bytes, LF, position - 1) + 1 : 0;
 }
 
 /** The first position in `[start, end)` that holds `byte`, or else `end`. For long stretches. */

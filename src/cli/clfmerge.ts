@@ -8,6 +8,7 @@ void run(CLFMERGE, (values, operands, stderr) => {
   const destination = new Destination(values.output, values.follow);
   return supervise(values, operands, stderr, {
     output: destination.identity,
+    rewindable: destination.rewindable,
     takesLog: true,
     usesStdout: destination.isStdout,
     consume: (batches, job) => destination.write(piecesOf(batches), job),

@@ -9,7 +9,7 @@ export interface Setting {
 
 /** A warning says that the result is probably not what was wanted, so `-q` does not hide it. */
 export function isWarning({ kind }: Notice): boolean {
-  return kind === 'late' || kind === 'future';
+  return kind === 'late' || kind === 'future' || kind === 'uncompared';
 }
 
 export function describeNotice(notice: Notice, { isFollowing, writesLog }: Setting): string {
@@ -40,6 +40,8 @@ export function describeNotice(notice: Notice, { isFollowing, writesLog }: Setti
       return `${notice.name}: the server is throttling the load, or a long query holds the table; waiting until that ends`;
     case 'unfilled':
       return `column ${notice.column} is null in every row; check its name and its type`;
+    case 'uncompared':
+      return `${count(notice.lines, 'line')} came too late for the window, so duplicates may remain; pass --exact`;
     case 'crowded':
       return `more than 64 MiB of different lines are dated ${formatTime(notice.time)}; duplicates among the rest are kept`;
     case 'restated':

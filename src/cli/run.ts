@@ -1,7 +1,8 @@
 import { isatty } from 'node:tty';
 import manifest from '../../package.json' with { type: 'json' };
 import { describeError, type ErrorCode, MergeError } from '../errors.js';
-import { ClosedPipe, standardOutput } from '../output/sink.js';
+import { standardOutput } from '../output/sink.js';
+import { ClosedPipe } from '../output/write.js';
 import { helpFor, parseCommandLine } from './command-line.js';
 import { completionFor } from './completion.js';
 import type { Command, Flags, Values } from './flags.js';

@@ -18,8 +18,8 @@ export class Summary {
   note(batch: Batch): void {
     for (const { page, from, to } of batch) {
       for (let run = from; run < to; run++) {
-        this.written += page.lineCounts[run];
-        addTo(this.buckets, Math.floor(page.times[run] / this.bucketWidth), page.lineCounts[run]);
+        this.written += page.linesIn(run);
+        addTo(this.buckets, Math.floor(page.times[run] / this.bucketWidth), page.linesIn(run));
       }
     }
     while (this.buckets.size > MAX_BUCKETS) {

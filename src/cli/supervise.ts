@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { type Consumer, MergeJob } from '../merge/job.js';
 import type { MergeOptions } from '../merge/options.js';
-import { ClosedPipe } from '../output/sink.js';
+import { ClosedPipe } from '../output/write.js';
 import { pathsFrom } from './file-list.js';
 import type { Values } from './flags.js';
 import type { GENERAL_FLAGS, INPUT_FLAGS } from './input-flags.js';

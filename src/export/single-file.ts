@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { refuseIf } from '../errors.js';
 import type { Observer } from '../input/report.js';
 import type { MergeJob } from '../merge/job.js';
@@ -43,6 +44,8 @@ export class SingleFile {
       for await (const batch of this.needsFirstPass ? spool.batches() : merged) {
         builder ??= new RowBuilder(this.schema, rowSettingsFor(job, this.options, observer));
         for (const rows of builder.rowsOf(batch)) encoder.add(rows, 0, rows.count);
+        // Spooled lines come without a turn of the event loop.
+        if (this.needsFirstPass) await nextTurn();
         this.options.signal?.throwIfAborted();
         yield await encoder.take();
       }

@@ -9,6 +9,7 @@ import { unrotated } from './rotation.js';
 /** A log in a regular file, compressed or not. It is simply read again after the peek. */
 export class FileInput implements Input {
   readonly name: string;
+  readonly canRest = true;
   readonly codec: Codec | undefined;
   /** How far into the file the merge has come. */
   position = 0;

@@ -14,6 +14,8 @@ export interface ByteSource {
 /** A log as the engine sees it. It is peeked at first, and opened when its time has come. */
 export interface Input {
   readonly name: string;
+  /** Whether it costs nothing until it is opened, and can be peeked far into without a wait. */
+  readonly canRest?: boolean;
   /** The log's start, without using it up. May go idle before the log ends. */
   peek(): ByteSource;
   /** The whole log, once. */

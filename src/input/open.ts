@@ -6,7 +6,6 @@ import {
   readdirSync,
   statSync,
 } from 'node:fs';
-import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { describeError, MergeError } from '../errors.js';
 import { codecOf } from './codecs.js';
@@ -156,6 +155,8 @@ export class OpenInputs {
 
 function streamOf(fd: number, stats: BigIntStats): Readable {
   // A socket waits in the event loop. A file stream would tie up one of four threads per pipe.
-  if (stats.isFIFO() || stats.isSocket()) return new Socket({ fd, writable: false });
-  return createReadStream('', { fd });
+  if (!stats.isFIFO() && !stats.isSocket()) return createReadStream('', { fd });
+  // Loaded on demand: a merge of files must not wait for it.
+  const { Socket } = process.getBuiltinModule('node:net');
+  return new Socket({ fd, writable: false });
 }

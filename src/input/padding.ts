@@ -1,6 +1,4 @@
-import { type Block, CR, NUL, SPACE, TAB } from '../bytes/block.js';
-import { StampReader } from '../time/stamp-reader.js';
-import { UTC } from '../time/zone.js';
+import { CR, NUL, SPACE, TAB } from '../bytes/block.js';
 
 const NULS = Buffer.alloc(16_384);
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
@@ -35,16 +33,4 @@ export function isBlank(bytes: Buffer, start: number, end: number): boolean {
     if (bytes[at] !== SPACE && bytes[at] !== TAB && bytes[at] !== CR) return false;
   }
   return true;
-}
-
-/** Whether a log without any LF is really several records with CR between them. */
-export function hasCrLineEnds(block: Block, start: number, end: number): boolean {
-  const stamp = new StampReader(UTC);
-  const text = block.bytes.subarray(0, end);
-  for (let cr = text.indexOf(CR, start); cr >= 0; ) {
-    const next = text.indexOf(CR, cr + 1);
-    if (stamp.read(block, cr + 1, next < 0 ? end : next)) return true;
-    cr = next;
-  }
-  return false;
 }

@@ -33,6 +33,7 @@ export type Notice =
   | { kind: 'changed'; name: string; line: number; change: string }
   | { kind: 'throttled'; name: string }
   | { kind: 'unfilled'; column: string }
+  | { kind: 'uncompared'; lines: number }
   | { kind: 'crowded'; time: number }
   | { kind: 'assumed'; name: string; zone: string }
   | { kind: 'restated'; zone: string }

@@ -1,3 +1,7 @@
+import { type Block, CR } from '../bytes/block.js';
+import { StampReader } from '../time/stamp-reader.js';
+import { UTC } from '../time/zone.js';
+
 /** So many bytes, or else a whole first line, are enough to tell. */
 export const HEAD_LENGTH = 512;
 
@@ -31,6 +35,19 @@ export function whyUnreadable(head: Buffer): string | undefined {
   // A byte-order mark, or a NUL beside each character.
   if (/^(?:fffe|feff|(?:00)?(?:[2-7].00){6})/.test(hex))
     return 'it is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8';
+  return undefined;
+}
+
+/** The same for an input that has shown no LF up to `end`: it may be records with CR between them. */
+export function whyHasNoLines(block: Block, end: number): string | undefined {
+  const stamp = new StampReader(UTC);
+  const text = block.bytes.subarray(0, end);
+  for (let cr = text.indexOf(CR); cr >= 0; ) {
+    const next = text.indexOf(CR, cr + 1);
+    if (stamp.read(block, cr + 1, next < 0 ? end : next))
+      return String.raw`its lines end with CR only; convert it with tr '\r' '\n'`;
+    cr = next;
+  }
   return undefined;
 }
 

@@ -5,6 +5,8 @@ import { formatOffset, type Zone } from '../time/zone.js';
 import { DAY, MINUTE } from '../units.js';
 import type { LineEditor } from './line-editor.js';
 
+/** A day's leading zero, a fifth digit of the year, and a zone. */
+export const MAX_RESTATED_GROWTH = '01+00:00'.length;
 const HOUR_AND_MINUTE = 'hh:mm'.length;
 
 /** What stands before and after the clock in the stamps of one day and offset. */
@@ -18,7 +20,7 @@ interface Frame {
 
 /** Rewrites each record's stamp as the same instant in one zone. */
 export class StampRestater implements LineEditor {
-  readonly maxGrowth = '0+00:00'.length;
+  readonly maxGrowth = MAX_RESTATED_GROWTH;
   private frame = frameOf('clf', 0, 0);
 
   constructor(private readonly zone: Zone) {}

@@ -1,19 +1,21 @@
 import {
   ASTERISK,
   type Block,
-  blockOf,
   byteClass,
   CLOSE_BRACKET,
   COLON,
   COMMA,
   copyBytes,
   DASH,
+  DOT,
+  EVERY_BYTE,
   isDigit,
   OPEN_BRACKET,
   QUOTE,
   SLASH,
   SPACE,
   skipClass,
+  TOP_BITS,
 } from '../bytes/block.js';
 import { findEither } from '../bytes/search.js';
 import type { StampReader } from '../time/stamp-reader.js';
@@ -27,9 +29,10 @@ const CAPITAL = byteClass(/[-A-Z_]/);
 const SCHEME = byteClass(/[-+.a-zA-Z\d]/);
 
 const SCHEME_PREFIX = 'http://';
+const [HTTP, COLON_SLASHES] = [0, 4].map((at) => Buffer.from(`${SCHEME_PREFIX} `).readInt32LE(at));
 /** The longest name in DNS, with a port. */
 const MAX_HOST_LENGTH = 260;
-const CONNECT = Buffer.from('CONNECT ');
+const CONNECT = 'CONNECT ';
 
 /**
  * Where the virtual host that starts a record ends, or -1 if the record starts with something
@@ -37,7 +40,7 @@ const CONNECT = Buffer.from('CONNECT ');
  */
 export function virtualHostEnd(block: Block, start: number, bracket: number): number {
   const { bytes } = block;
-  const hostEnd = skipHost(bytes, start);
+  const hostEnd = skipHost(block, start);
   const client = hostEnd + 1;
   if (bytes[hostEnd] !== SPACE || hostEnd - start > MAX_HOST_LENGTH) return -1;
   if (bytes[client] === SPACE || isLoneDash(bytes, client)) return -1;
@@ -57,8 +60,8 @@ function fieldEnd(block: Block, start: number, limit: number): number {
 }
 
 /** Skips a name or a bracketed address, with any port, or else a bare IPv6 address. */
-function skipHost(bytes: Uint8Array, start: number): number {
-  let at = skipClass(bytes, start, NAME);
+function skipHost({ bytes, words }: Block, start: number): number {
+  let at = skipClass(bytes, skipPlainName(words, start), NAME);
   if (at === start && bytes[at] === OPEN_BRACKET) {
     at = skipClass(bytes, at + 1, ADDRESS);
     if (at === start + 1 || bytes[at++] !== CLOSE_BRACKET) return start;
@@ -67,6 +70,22 @@ function skipHost(bytes: Uint8Array, start: number): number {
   if (bytes[at] === SPACE) return at;
   const addressEnd = skipClass(bytes, start, ADDRESS);
   return isBareIpv6(bytes, start, addressEnd) ? addressEnd : start;
+}
+
+/** Skips lower-case letters, digits, dots and dashes, four at a time. The line's LF ends it at the latest. */
+function skipPlainName(words: DataView, start: number): number {
+  for (let at = start; ; at += 4) {
+    const word = words.getInt32(at, true);
+    const plain = within(word, 0x61, 0x7a) | within(word, 0x30, 0x39) | within(word, DASH, DOT);
+    const other = ~plain & TOP_BITS;
+    if (other !== 0) return at + ((31 - Math.clz32(other & -other)) >> 3);
+  }
+}
+
+/** Sets the top bit of each byte that lies from `low` to `high`. The sums carry into it from there up. */
+function within(word: number, low: number, high: number): number {
+  const ascii = word & 0x7f7f7f7f;
+  return (ascii + (0x80 - low) * EVERY_BYTE) & ~(ascii + (0x7f - high) * EVERY_BYTE) & ~word;
 }
 
 function isBareIpv6(bytes: Uint8Array, start: number, end: number): boolean {
@@ -90,10 +109,7 @@ function isLoneDash(bytes: Uint8Array, at: number): boolean {
 
 /** Moves each record's virtual host from the front of the line into its request's target. */
 export class VirtualHostMover implements LineEditor {
-  // Four more than `http://[]/` less the space, which keeps overlapping copies apart.
-  readonly maxGrowth = 13;
-  /** `http://` and the host, which is saved here before the line moves over it. */
-  private readonly origin = blockOf(SCHEME_PREFIX.padEnd(MAX_HOST_LENGTH + 16));
+  readonly maxGrowth = 'http://[]/'.length;
 
   edit(from: Block, start: number, end: number, stamp: StampReader, to: Block, at: number): number {
     const { bytes } = from;
@@ -105,11 +121,11 @@ export class VirtualHostMover implements LineEditor {
       : -1;
     if (target < 0) return copyBytes(from, hostEnd + 1, end, to, at);
 
-    const { origin } = this;
-    let originEnd = writeHost(from, start, hostEnd, origin, SCHEME_PREFIX.length);
-    if (bytes[target] !== SLASH) origin.bytes[originEnd++] = SLASH;
     let out = copyBytes(from, hostEnd + 1, target, to, at);
-    out = copyBytes(origin, 0, originEnd, to, out);
+    to.words.setInt32(out, HTTP, true);
+    to.words.setInt32(out + 4, COLON_SLASHES, true);
+    out = writeHost(from, start, hostEnd, to, out + SCHEME_PREFIX.length);
+    if (bytes[target] !== SLASH) to.bytes[out++] = SLASH;
     return copyBytes(from, target, end, to, out);
   }
 }
@@ -122,20 +138,17 @@ function namesHost(bytes: Uint8Array, start: number, end: number): boolean {
 }
 
 /** Where the target of the request after a stamp starts, or -1 if it cannot take a host. */
-function relativeTarget(bytes: Uint8Array, afterStamp: number): number {
+function relativeTarget(bytes: Buffer, afterStamp: number): number {
   if (bytes[afterStamp] !== SPACE || bytes[afterStamp + 1] !== QUOTE) return -1;
   const method = afterStamp + 2;
   const methodEnd = skipClass(bytes, method, METHOD);
   if (methodEnd === method || bytes[methodEnd] !== SPACE) return -1;
-  if (
-    CONNECT.length === methodEnd + 1 - method &&
-    CONNECT.compare(bytes, method, methodEnd + 1) === 0
-  ) {
-    return -1;
-  }
 
   const target = methodEnd + 1;
   const first = bytes[target];
+  const isConnect =
+    target - method === CONNECT.length && bytes.toString('latin1', method, target) === CONNECT;
+  if (isConnect) return -1;
   if (first === SLASH) return target;
   // With no slash to go by, only a method in capitals tells a request from two words of junk.
   if (first <= SPACE || first === QUOTE || skipClass(bytes, method, CAPITAL) < methodEnd) return -1;
@@ -150,7 +163,7 @@ function writeHost(from: Block, start: number, end: number, to: Block, at: numbe
   const needsBrackets = isBareIpv6(from.bytes, start, end);
   let out = at;
   if (needsBrackets) to.bytes[out++] = OPEN_BRACKET;
-  // Whole words: the line goes on after the host, and what spills over is not used.
+  // Whole words: the line goes on after the host, and what spills over is written over.
   for (let i = 0; i < end - start; i += 4) {
     to.words.setInt32(out + i, lowerCase(from.words.getInt32(start + i, true)), true);
   }
@@ -159,9 +172,7 @@ function writeHost(from: Block, start: number, end: number, to: Block, at: numbe
   return out;
 }
 
-/** Lowers four bytes at once. The sums set a byte's top bit from `A` up, and from past `Z` up. */
+/** Lowers four bytes at once. */
 function lowerCase(word: number): number {
-  const ascii = word & 0x7f7f7f7f;
-  const isUpper = (ascii + 0x3f3f3f3f) & ~(ascii + 0x25252525) & ~word & 0x80808080;
-  return word | (isUpper >>> 2);
+  return word | ((within(word, 0x41, 0x5a) & TOP_BITS) >>> 2);
 }

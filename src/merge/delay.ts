@@ -1,4 +1,4 @@
-import type { Page } from './page.js';
+import { endOf, type Key, type Page } from './page.js';
 
 /** Works out which live lines have waited long enough. Their stamps need not match our clock. */
 export class Delay {
@@ -7,13 +7,12 @@ export class Delay {
 
   constructor(private readonly milliseconds: number) {}
 
-  noteArrived(pages: readonly Page[]): void {
-    const last = pages.at(-1);
-    if (last) this.newest = Math.max(this.newest, last.times[last.count - 1]);
+  noteArrived(page: Page): void {
+    if (page.count > 0) this.newest = Math.max(this.newest, page.times[page.count - 1]);
   }
 
-  /** The time through which lines are due. To be asked only when every input has been read up. */
-  dueThrough(now: number): number {
+  /** To be asked only when every input has been read up. */
+  dueThrough(now: number): Key {
     const { arrivals, newest } = this;
     if (newest > -Infinity) arrivals.push({ dueAt: now + this.milliseconds, newest });
     this.newest = -Infinity;
@@ -22,6 +21,6 @@ export class Delay {
       through = Math.max(through, arrivals[0].newest);
       arrivals.shift();
     }
-    return through;
+    return endOf(through);
   }
 }

@@ -1,50 +1,44 @@
 import type { Feed, Input, Tap } from '../input/input.js';
-import type { InputStatistics, Observer } from '../input/report.js';
-import type { LineEditor } from '../log-format/line-editor.js';
-import { StampRestater } from '../log-format/restate.js';
-import { VirtualHostMover } from '../log-format/virtual-host.js';
-import type { Moment } from '../time/moment.js';
-import { StampReader } from '../time/stamp-reader.js';
-import { fixedZone, UTC, type Zone } from '../time/zone.js';
-import { KiB } from '../units.js';
-import { editLines } from './edit.js';
-import { Ordering } from './ordering.js';
-import type { Batch, Page } from './page.js';
-import type { Scratch } from './page-file.js';
+import type { InputStatistics } from '../input/report.js';
+import type { Rewindable } from '../output/sink.js';
+import { ThreadPool } from '../threads/pool.js';
+import { UTC } from '../time/zone.js';
+import { MiB } from '../units.js';
+import { Intake } from './intake.js';
+import { Lateness } from './lateness.js';
+import { Ordering, type Release, type WindowSize } from './ordering.js';
+import type { Batch } from './page.js';
 import { PagePool } from './page-pool.js';
-import { type Survey, survey } from './probe.js';
-import type { ReadContext } from './reader.js';
 import { Readers } from './readers.js';
-import { Deduper } from './stages/dedupe.js';
-import { FutureWatch } from './stages/future.js';
-import { Range } from './stages/range.js';
-import { ZoneKeeper } from './stages/zone-keeper.js';
-import { MAX_STRAY_BYTES } from './strays.js';
-import { ZoneHistory } from './zone-history.js';
+import { Repair } from './repair.js';
+import { Rounds } from './rounds.js';
+import { SpillingWindow } from './spill.js';
+import { roundSettingsFor, type StageSettings, Stages } from './stages/stages.js';
+import { type Survey, survey } from './survey.js';
 
-const DEFAULT_BLOCK = 128 * KiB;
-const BLOCKS_PER_ROUND = 12;
+/** Nothing but speed, memory and how late a line may be depends on these. */
+const SIZES = {
+  round: MiB,
+  window: { lines: 1000, linesPerInput: 100, bytes: 32 * MiB, ahead: 10 * MiB } as WindowSize,
+  /** What `--exact` holds in memory. Late lines get a quarter of it. */
+  spill: 64 * MiB,
+};
 
-export interface EngineSettings extends Observer {
-  /** Lines in the window; 0 for none. By default it follows the number of inputs. */
+export interface EngineSettings extends StageSettings {
+  /** The least number of lines in the window; 0 for no window. */
   readonly bufferSize?: number;
-  readonly domains?: boolean;
-  /** By default stamps are restated only if the inputs mix zones. */
-  readonly zone?: Zone | 'keep';
-  readonly assumeZone?: Zone;
-  readonly since?: Moment;
-  readonly until?: Moment;
-  readonly dedupe?: boolean;
-  /** Given storage, the order is exact. */
-  readonly scratch?: Scratch;
+  readonly exact?: boolean;
   /** Given a feed, the inputs are live. */
   readonly feed?: Feed;
+  /** Given an output that can be taken back, late lines are put in their places. */
+  readonly output?: Rewindable;
   readonly tap?: Tap;
-  /** Bytes read at a time. Every buffer scales with it; the result does not depend on it. */
-  readonly blockSize?: number;
+  /** The bytes to be read, as far as they are known. */
+  readonly size?: number;
+  /** Threads that outlive the merge. By default it has its own. */
+  readonly threads?: ThreadPool;
+  readonly sizes?: Partial<typeof SIZES>;
 }
-
-type Stage = (batch: Batch) => Batch;
 
 /** Merges inputs in rounds: read about a megabyte, sort it into the window, release as much. */
 export class Engine {
@@ -53,13 +47,32 @@ export class Engine {
   /** The zone of stamps that have none, once the merge has started. */
   assumedZone = UTC;
 
-  private readonly pool: PagePool;
+  private readonly sizes: typeof SIZES;
+  private readonly pool = new PagePool();
+  private readonly lateness = new Lateness(this.statistics);
+  private readonly threads: ThreadPool;
+  private readonly window: SpillingWindow;
+  private readonly release: Release;
+  private readonly repair: Repair | undefined;
+  private readers: Readers | undefined;
 
   constructor(
     private readonly inputs: readonly Input[],
     private readonly settings: EngineSettings,
   ) {
-    this.pool = new PagePool(settings.blockSize ?? DEFAULT_BLOCK);
+    const { pool } = this;
+    this.sizes = { ...SIZES, ...settings.sizes };
+    const { round, spill, window } = this.sizes;
+    this.threads = settings.threads ?? new ThreadPool();
+    this.threads.expect(settings.size ?? 0);
+    this.window = new SpillingWindow(pool, 2 * round, spill);
+    this.release = releaseFor(settings, window);
+    if (settings.output && this.release.when === 'by reserve' && !settings.feed)
+      this.repair = new Repair(
+        settings.output,
+        pool,
+        new SpillingWindow(pool, 2 * round, spill / 4),
+      );
   }
 
   /**
@@ -67,80 +80,92 @@ export class Engine {
    * before asking for the second one after it.
    */
   async *batches(): AsyncGenerator<Batch> {
-    const { settings, pool } = this;
+    const { settings, repair } = this;
     const starts = await survey(this.inputs, settings.assumeZone, settings);
-    this.assumedZone = starts.assumedZone;
-    const hasWindow = settings.bufferSize !== 0 && !settings.scratch;
-    const context: ReadContext = {
-      assumedZone: starts.assumedZone,
-      zones: new ZoneHistory(),
-      observer: settings,
-      tap: settings.tap,
-      // Duplicates are judged as they were logged, so then the hosts move afterwards.
-      editor: settings.domains && !settings.dedupe ? new VirtualHostMover() : undefined,
-      strayBudget: hasWindow ? { bytes: MAX_STRAY_BYTES } : undefined,
-    };
-    const readers = new Readers(this.statistics, context, pool);
-    for (const [id, input] of this.inputs.entries()) readers.add(input, starts.dueTimes[id]);
-
-    const stages = this.stages(starts, context);
+    const readers = this.startReaders(starts);
+    const intake = new Intake(
+      this.statistics,
+      readers.sources,
+      settings,
+      this.release.when === 'by reserve',
+    );
+    const stages = new Stages(settings, starts, intake, this.pool);
     try {
-      for await (const batch of this.ordered(readers)) {
-        yield stages.reduce((result, stage) => stage(result), batch);
-        pool.turn();
-      }
+      yield* this.merged(new Rounds(readers, this.threads, settings.feed), intake, stages);
+      if (repair?.isNeeded) yield* this.repaired(repair, stages.again());
     } finally {
-      readers.close();
+      this.close();
     }
+    this.reportLateLines();
   }
 
-  private ordered(readers: Readers): AsyncGenerator<Batch> {
-    const { settings, pool } = this;
-    const ordering = new Ordering(readers, pool, BLOCKS_PER_ROUND * pool.pageSize, settings.feed);
-    if (settings.scratch) return ordering.sortExactly(settings.scratch);
-    if (settings.bufferSize === 0) return ordering.interleave();
-    return ordering.slide(settings.bufferSize, settings);
+  close(): void {
+    if (!this.settings.threads) this.threads.close();
+    this.readers?.close();
+    this.window.close();
+    this.repair?.close();
   }
 
-  /** What happens to the lines once they are in order. */
-  private stages({ firstStamps, assumedZone }: Survey, context: ReadContext): Stage[] {
-    const { settings, pool } = this;
-    const stages: Stage[] = [];
-    const editing = (editor: LineEditor): Stage => {
-      const stamp = new StampReader(assumedZone);
-      return (batch) => editLines(batch, editor, stamp, pool);
-    };
-    if (settings.dedupe) {
-      const deduper = new Deduper(pool, settings);
-      stages.push((batch) => deduper.process(batch));
-    }
-    const keeper = new ZoneKeeper(firstStamps, context, pool);
-    if (settings.zone === undefined) stages.push((batch) => keeper.process(batch));
-    // Only now, so that the result is the full merge's in its order and its zone.
-    if (settings.since || settings.until) {
-      const stamp = new StampReader(assumedZone);
-      const offsetOf = (page: Page, run: number) => {
-        stamp.read(page.block, page.starts[run], page.ends[run]);
-        return stamp.offset;
-      };
-      const newest = firstStamps.toSorted((a, b) => a.time - b.time || a.offset - b.offset).at(-1);
-      const stated = settings.assumeZone ?? (settings.zone === 'keep' ? undefined : settings.zone);
-      let range: Range | undefined;
-      stages.push((batch) => {
-        if (batch.length === 0) return batch;
-        const zone = stated ?? (keeper.startsMixed() ? UTC : undefined);
-        range ??= new Range(
-          settings,
-          zone ?? fixedZone(newest?.offset ?? 0),
-          zone ? undefined : offsetOf,
-        );
-        return range.select(batch);
-      });
-    }
-    const future = new FutureWatch(this.statistics, settings);
-    stages.push((batch) => future.inspect(batch));
-    if (typeof settings.zone === 'object') stages.push(editing(new StampRestater(settings.zone)));
-    if (settings.domains && !context.editor) stages.push(editing(new VirtualHostMover()));
-    return stages;
+  private startReaders(starts: Survey): Readers {
+    const { assumedZone, entries } = starts;
+    const { settings, statistics, pool } = this;
+    const keepsOrder = this.release.when === 'at once';
+    const round = { ...roundSettingsFor(settings, starts), keepsOrder };
+    const roundSize = this.sizes.round;
+    this.assumedZone = assumedZone;
+    this.readers = new Readers(
+      statistics,
+      { round, roundSize, assumedZone, tap: settings.tap },
+      pool,
+    );
+    for (const entry of entries) this.readers.add(entry);
+    return this.readers;
   }
+
+  private async *merged(rounds: Rounds, intake: Intake, stages: Stages): AsyncGenerator<Batch> {
+    const ordering = new Ordering(this.release, this.window, this.lateness, this.repair);
+    const mayHold = this.settings.feed === undefined;
+    for (let hasMore = true; hasMore; ) {
+      const next = await rounds.next();
+      hasMore = next !== undefined;
+      if (next) ordering.admit(intake.admit(next.round), next.cut);
+      else ordering.finish();
+      // At least one batch for each round, so that whoever takes them gets a turn.
+      for (let batch: Batch | undefined = ordering.next() ?? NONE; batch; batch = ordering.next()) {
+        yield this.noted(stages.process(batch, mayHold));
+        this.pool.turn();
+      }
+    }
+    yield this.noted(stages.process(NONE, false));
+  }
+
+  private async *repaired(repair: Repair, stages: Stages): AsyncGenerator<Batch> {
+    for await (const batch of repair.batches(stages.maxGrowth)) {
+      yield stages.process(batch, true);
+      this.pool.turn();
+    }
+    yield stages.process(NONE, false);
+  }
+
+  private noted(batch: Batch): Batch {
+    this.repair?.noteWritten(batch);
+    return batch;
+  }
+
+  private reportLateLines(): void {
+    const { lateness, settings } = this;
+    const { lines } = lateness;
+    if (lines > 0 && !this.repair?.hasSucceeded) return void settings.onNotice?.(lateness.notice());
+    if (lines > 0 && settings.dedupe) settings.onNotice?.({ kind: 'uncompared', lines });
+    for (const input of this.statistics) input.late = 0;
+  }
+}
+
+const NONE: Batch = [];
+
+function releaseFor({ exact, bufferSize, feed }: EngineSettings, size: WindowSize): Release {
+  if (exact) return { when: 'at the end' };
+  if (bufferSize === 0) return { when: 'at once' };
+  const lines = Math.max(size.lines, bufferSize ?? 0);
+  return { when: 'by reserve', size: { ...size, lines }, delay: feed?.delay };
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MergeError } from '../errors.js';
 import { FileInput } from '../input/file-input.js';
 import type { FilePath } from '../input/file-path.js';
@@ -5,7 +6,7 @@ import type { Tap } from '../input/input.js';
 import { OpenInputs, type OutputIdentity } from '../input/open.js';
 import { type InputStatistics, isMostlyRejected, type Observer } from '../input/report.js';
 import { listSources, type Sources } from '../input/sources.js';
-import { ScratchFile } from '../output/scratch.js';
+import type { Rewindable } from '../output/sink.js';
 import { TEMPORARY_NAME } from '../output/temporary.js';
 import type { Zone } from '../time/zone.js';
 import { Engine } from './engine.js';
@@ -15,6 +16,8 @@ import type { Batch } from './page.js';
 /** What takes the merged log. */
 export interface Consumer {
   readonly output?: OutputIdentity;
+  /** Given a file that can be written once more, late lines are put in their places. */
+  readonly rewindable?: Rewindable;
   readonly tap?: Tap;
   /** Whether it takes a log, rather than rows. An empty log is a result, if it replaces nothing. */
   readonly takesLog?: boolean;
@@ -27,14 +30,13 @@ export interface Consumer {
 /** One merge, from open inputs to ordered batches. Both commands and the library run these. */
 export class MergeJob {
   private readonly opened: OpenInputs;
-  private readonly scratch: ScratchFile | undefined;
   private readonly engine: Engine;
 
   /** Checks the options and opens every input. */
   constructor(
     sources: Sources | FilePath[],
     private readonly options: MergeOptions,
-    { output, tap }: Pick<Consumer, 'output' | 'tap'> = {},
+    { output, rewindable, tap }: Pick<Consumer, 'output' | 'rewindable' | 'tap'> = {},
   ) {
     const settings = settingsFrom(options);
     const { recursive } = options;
@@ -44,9 +46,15 @@ export class MergeJob {
       output,
       ignoredNames: TEMPORARY_NAME,
     });
-    this.scratch = options.exact ? new ScratchFile() : undefined;
     const { inputs, follower } = this.opened;
-    this.engine = new Engine(inputs, { ...settings, scratch: this.scratch, feed: follower, tap });
+    const size = inputs.reduce((sum, input) => sum + ('file' in input ? input.file.size : 0), 0);
+    this.engine = new Engine(inputs, {
+      ...settings,
+      size,
+      feed: follower,
+      output: rewindable,
+      tap,
+    });
     options.signal?.addEventListener('abort', this.close);
   }
 
@@ -80,6 +88,8 @@ export class MergeJob {
       for await (const batch of this.engine.batches()) {
         signal?.throwIfAborted();
         yield batch;
+        // Files are read and written synchronously, so workers, timers and signals get their turn here.
+        await nextTurn();
         signal?.throwIfAborted();
       }
     } finally {
@@ -114,6 +124,6 @@ export class MergeJob {
     this.options.signal?.removeEventListener('abort', this.close);
     this.stopFollowing();
     this.opened.close();
-    this.scratch?.close();
+    this.engine.close();
   };
 }

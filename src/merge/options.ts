@@ -7,7 +7,7 @@ import { refuseIfBackwards } from './stages/range.js';
 
 /** How logs are found, read and ordered: what `clfmerge` and `clfexport` have in common. */
 export interface InputOptions extends Observer {
-  /** Lines in the window that repairs disorder; 0 keeps the order of each input. */
+  /** The least number of lines in the window that repairs disorder; 0 keeps the order of each input. */
   bufferSize?: number;
   /** Full order whatever the disorder, with a temporary file if needed. */
   exact?: boolean;
@@ -66,6 +66,7 @@ export function settingsFrom(options: MergeOptions): EngineSettings & { followDe
   return {
     ...bounds,
     bufferSize,
+    exact: options.exact,
     domains: options.domains,
     dedupe: options.dedupe,
     zone: zone === 'keep' ? zone : zoneFrom(zone),

@@ -1,15 +1,29 @@
-import { allocateBlock, type Block, copyBytes, LF } from '../bytes/block.js';
+import { type Block, blockOver, copyBytes, LF } from '../bytes/block.js';
 
-const INITIAL_RUNS = 64;
-/** Three 64-bit and four 32-bit columns. */
-const BYTES_PER_RUN = 40;
+/** Three 64-bit and five 32-bit columns. */
+const BYTES_PER_RUN = 44;
+
+/** A place in the order of the output: by time, then by input, then by line. */
+export interface Key {
+  readonly time: number;
+  readonly input: number;
+  readonly line: number;
+}
+
+/** The place after all lines of that time. */
+export const endOf = (time: number, input = Infinity): Key => ({ time, input, line: Infinity });
+
+/** All that a page consists of, in a form that can move between threads. */
+export interface PageMemory {
+  readonly lines: ArrayBuffer;
+  readonly index: ArrayBuffer;
+}
 
 /**
  * Lines, with an index of their runs. A run is neighbouring lines of one input that share a time.
  * It is the unit that the engine sorts, and a row of typed arrays rather than an object.
  */
 export class Page {
-  count = 0;
   /** The first run that has not been passed on. */
   head = 0;
 
@@ -18,113 +32,129 @@ export class Page {
   /** Where the run's first line stood in its input: line number from 1, byte offset from 0. */
   lineNumbers!: Float64Array;
   offsets!: Float64Array;
-  /** The run's place in `block`. Every line ends with LF. */
+  /** The run's place in `block`. Runs lie back to back, so these are two views of one column. */
   starts!: Int32Array;
   ends!: Int32Array;
-  /** 0 only in a reader's page, for a run that has been moved to its strays. */
-  lineCounts!: Int32Array;
+  /** The lines in all runs before this one. */
+  linesBefore!: Int32Array;
   /** The input's position in the list of inputs. */
   inputs!: Int32Array;
+  /** The zone offset that was logged, in minutes. */
+  zones!: Int32Array;
+  /** Under `--dedupe`, where each run is one line: a hash of it as it was logged. */
+  hashes!: Int32Array;
 
-  block: Block;
+  readonly block: Block;
   /** Loads the page that continues this one's order, where that is kept outside memory. */
   successor: (() => Page) | undefined = undefined;
 
-  constructor(size: number) {
-    this.block = allocateBlock(size);
-    this.reserveRuns(INITIAL_RUNS);
+  constructor(
+    { lines, index }: PageMemory,
+    public count = 0,
+  ) {
+    this.block = blockOver(lines);
+    this.useIndex(index.byteLength > 0 ? index : new ArrayBuffer(16 * BYTES_PER_RUN));
+  }
+
+  get memory(): PageMemory {
+    return { lines: this.block.memory as ArrayBuffer, index: this.times.buffer as ArrayBuffer };
   }
 
   /** Where the last run ends. */
   get used(): number {
-    return this.count === 0 ? 0 : this.ends[this.count - 1];
+    return this.starts[this.count];
   }
 
-  /** Adds a run, to be filled in by the caller, and returns its index. */
-  addRun(): number {
-    if (this.count === this.times.length) this.reserveRuns(Math.ceil(this.count * 1.5));
+  keyOf(run: number): Key {
+    return { time: this.times[run], input: this.inputs[run], line: this.lineNumbers[run] };
+  }
+
+  linesIn(from: number, to = from + 1): number {
+    return this.linesBefore[to] - this.linesBefore[from];
+  }
+
+  /** Where the line of `run` that begins at `start` ends. */
+  lineEnd(run: number, start: number): number {
+    return this.linesIn(run) === 1 ? this.ends[run] : this.block.bytes.indexOf(LF, start) + 1;
+  }
+
+  /** The first run from `head` on that sorts after a place, which may be another page's run. */
+  firstAfter(time: number, input: number, line: number): number {
+    const { times, inputs, lineNumbers } = this;
+    let low = this.head;
+    let high = this.count;
+    // In growing steps until it is passed, since the answer is often near; then by halves.
+    for (let step = 1; low < high; step *= 2) {
+      const run = low + Math.min(step - 1, (high - low) >> 1);
+      if ((times[run] - time || inputs[run] - input || lineNumbers[run] - line) > 0) high = run;
+      else low = run + 1;
+    }
+    return low;
+  }
+
+  firstAfterKey({ time, input, line }: Key): number {
+    return this.firstAfter(time, input, line);
+  }
+
+  /** Adds a run of the bytes from `used` to `end`, and returns it for the caller to fill in. */
+  addRun(end: number, lines: number): number {
+    const run = this.count;
+    if (run === this.ends.length) this.reserveRuns(2 * run);
+    this.ends[run] = end;
+    this.linesBefore[run + 1] = this.linesBefore[run] + lines;
     return this.count++;
   }
 
-  /** Adds a run like `from`'s, whose bytes the caller puts at `[start, end)`. */
-  addRunLike(from: Page, run: number, start: number, end: number): number {
-    const added = this.addRun();
+  /** Adds a run like `from`'s, whose bytes the caller puts between `used` and `end`. */
+  addRunLike(from: Page, run: number, end: number, lines = from.linesIn(run)): number {
+    const added = this.addRun(end, lines);
     this.times[added] = from.times[run];
     this.lineNumbers[added] = from.lineNumbers[run];
     this.offsets[added] = from.offsets[run];
-    this.starts[added] = start;
-    this.ends[added] = end;
-    this.lineCounts[added] = from.lineCounts[run];
     this.inputs[added] = from.inputs[run];
+    this.zones[added] = from.zones[run];
+    this.hashes[added] = from.hashes[run];
     return added;
   }
 
   /** Appends, as a run of its own, a copy of line number `line` of a run: `[start, end)` there. */
   addLine(from: Page, run: number, line: number, start: number, end: number): void {
-    const at = this.used;
-    const added = this.addRunLike(from, run, at, copyBytes(from.block, start, end, this.block, at));
-    this.lineCounts[added] = 1;
+    const copyEnd = copyBytes(from.block, start, end, this.block, this.used);
+    const added = this.addRunLike(from, run, copyEnd, 1);
     this.lineNumbers[added] += line;
     this.offsets[added] += start - from.starts[run];
   }
 
-  /** Where the line of `run` that begins at `start` ends. */
-  lineEnd(run: number, start: number): number {
-    return this.lineCounts[run] === 1 ? this.ends[run] : this.block.bytes.indexOf(LF, start) + 1;
-  }
-
-  /** Forgets the runs before `head`, and moves the others to the front. */
-  dropPassedRuns(): void {
-    const { head, count } = this;
-    if (head === 0) return;
-    const start = head < count ? this.starts[head] : this.used;
-    this.block.bytes.copyWithin(0, start, this.used);
-    for (const column of this.columns()) column.copyWithin(0, head, count);
-    this.count -= head;
-    this.head = 0;
-    for (let run = 0; run < this.count; run++) {
-      this.starts[run] -= start;
-      this.ends[run] -= start;
-    }
-  }
-
-  /** Moves to a block of another size, keeping the first `kept` bytes. */
-  resize(size: number, kept: number): void {
-    const old = this.block;
-    this.block = allocateBlock(size);
-    old.bytes.copy(this.block.bytes, 0, 0, kept);
-  }
-
+  /** The part of each column that is in use. */
   columns(): (Float64Array | Int32Array)[] {
-    const { times, lineNumbers, offsets, starts, ends, lineCounts, inputs } = this;
-    return [times, lineNumbers, offsets, starts, ends, lineCounts, inputs];
+    const { times, lineNumbers, offsets, ends, linesBefore, inputs, zones, hashes } = this;
+    return [times, lineNumbers, offsets, ends, linesBefore.subarray(1), inputs, zones, hashes].map(
+      (column) => column.subarray(0, this.count),
+    );
   }
 
   reserveRuns(capacity: number): void {
-    const old = this.count > 0 ? this.columns() : [];
-    const memory = new ArrayBuffer(capacity * BYTES_PER_RUN);
-    this.times = new Float64Array(memory, 0, capacity);
-    this.lineNumbers = new Float64Array(memory, 8 * capacity, capacity);
-    this.offsets = new Float64Array(memory, 16 * capacity, capacity);
-    this.starts = new Int32Array(memory, 24 * capacity, capacity);
-    this.ends = new Int32Array(memory, 28 * capacity, capacity);
-    this.lineCounts = new Int32Array(memory, 32 * capacity, capacity);
-    this.inputs = new Int32Array(memory, 36 * capacity, capacity);
-    const grown = this.columns();
-    for (const [i, column] of old.entries()) grown[i].set(column);
+    if (capacity <= this.ends.length) return;
+    const old = this.columns();
+    this.useIndex(new ArrayBuffer(Math.ceil(1.25 * capacity + 1) * BYTES_PER_RUN));
+    for (const [i, column] of this.columns().entries()) column.set(old[i]);
+  }
+
+  private useIndex(index: ArrayBuffer): void {
+    const rows = index.byteLength / BYTES_PER_RUN;
+    this.times = new Float64Array(index, 0, rows);
+    this.lineNumbers = new Float64Array(index, 8 * rows, rows);
+    this.offsets = new Float64Array(index, 16 * rows, rows);
+    this.starts = new Int32Array(index, 24 * rows, rows);
+    this.ends = this.starts.subarray(1);
+    this.linesBefore = new Int32Array(index, 28 * rows, rows);
+    this.inputs = new Int32Array(index, 32 * rows, rows);
+    this.zones = new Int32Array(index, 36 * rows, rows);
+    this.hashes = new Int32Array(index, 40 * rows, rows);
   }
 }
 
-/** The order of the output: by time, then by input, then by position in the input. */
-export function compareRuns(a: Page, aRun: number, b: Page, bRun: number): number {
-  return (
-    a.times[aRun] - b.times[bRun] ||
-    a.inputs[aRun] - b.inputs[bRun] ||
-    a.lineNumbers[aRun] - b.lineNumbers[bRun]
-  );
-}
-
-/** The runs `[from, to)` of a page, whose bytes lie back to back. Never empty. */
+/** The runs `[from, to)` of a page. Never empty. */
 export interface Slice {
   readonly page: Page;
   readonly from: number;
@@ -134,11 +164,27 @@ export interface Slice {
 /** A piece of the output, in order. */
 export type Batch = readonly Slice[];
 
-export function bytesOf({ page, from, to }: Slice): Uint8Array {
-  const start = page.starts[from];
-  return new Uint8Array(page.block.memory, start, page.ends[to - 1] - start);
+export function sizeOf({ page, from, to }: Slice): number {
+  return page.starts[to] - page.starts[from];
+}
+
+export function bytesOf(slice: Slice): Uint8Array {
+  return new Uint8Array(slice.page.block.memory, slice.page.starts[slice.from], sizeOf(slice));
 }
 
 export async function* piecesOf(batches: AsyncIterable<Batch>): AsyncGenerator<Uint8Array[]> {
   for await (const batch of batches) yield batch.map(bytesOf);
+}
+
+/** The runs that `isWanted`, which is asked about each run once, in order. */
+export function selectRuns(batch: Batch, isWanted: (page: Page, run: number) => boolean): Batch {
+  const selected: Slice[] = [];
+  for (const { page, from, to } of batch) {
+    for (let run = from; run < to; run++) {
+      const first = run;
+      while (run < to && isWanted(page, run)) run++;
+      if (run > first) selected.push({ page, from: first, to: run });
+    }
+  }
+  return selected;
 }

@@ -1,50 +1,74 @@
-const RADIX = 2048;
+import { SECOND } from '../units.js';
 
-/** A stable sort for whole numbers that lie close together, as a round's times do: two passes. */
+const BITS = 12;
+const RADIX = 1 << BITS;
+
+/** A stable sort for times that lie close together, as a round's do: one or two passes. */
 export class RadixSort {
   private order = new Int32Array(0);
   private nextOrder = new Int32Array(0);
   private digits = new Int32Array(0);
-  private readonly positions = new Int32Array(RADIX);
+  private readonly positions = new Int32Array(RADIX + 1);
 
-  /** The indexes below `count`, in the order of their keys. Valid until the next call. */
-  orderOf(keys: Float64Array, count: number): Int32Array {
+  /**
+   * The indexes below `count`, in the order of their times, which lie from `earliest` to `latest`.
+   * Valid until the next call.
+   */
+  orderOf(times: Float64Array, count: number, earliest: number, latest: number): Int32Array {
     if (count > this.order.length) {
       this.order = new Int32Array(2 * count);
       this.nextOrder = new Int32Array(2 * count);
       this.digits = new Int32Array(2 * count);
     }
-    const { order } = this;
-    let lowest = Infinity;
-    let highest = -Infinity;
-    for (let i = 0; i < count; i++) {
-      order[i] = i;
-      if (keys[i] < lowest) lowest = keys[i];
-      if (keys[i] > highest) highest = keys[i];
-    }
-    for (let place = 1; place <= highest - lowest; place *= RADIX) {
-      this.sortByDigit(keys, count, lowest, place);
+    const unit = numberAll(this.order, times, count, earliest);
+    for (let place = unit; place <= latest - earliest; place *= RADIX) {
+      const { order, nextOrder, digits, positions } = this;
+      const used = Math.min(RADIX, Math.floor((latest - earliest) / place) + 1);
+      positions.fill(0, 0, used + 1);
+      countDigits(times, count, earliest, place, digits, positions);
+      distribute(order, count, digits, positions, used, nextOrder);
+      this.order = nextOrder;
+      this.nextOrder = order;
     }
     return this.order;
   }
+}
 
-  private sortByDigit(keys: Float64Array, count: number, lowest: number, place: number): void {
-    const { order, nextOrder, digits, positions } = this;
-    // Times do not fit the 32 bits of a shift. This is exact too, `place` being a power of two.
-    const scale = 1 / place;
-    positions.fill(0);
-    for (let i = 0; i < count; i++) {
-      const digit = ((keys[i] - lowest) * scale) & (RADIX - 1);
-      digits[i] = digit;
-      positions[digit]++;
-    }
-    for (let digit = 0, position = 0; digit < RADIX; digit++) {
-      const entries = positions[digit];
-      positions[digit] = position;
-      position += entries;
-    }
-    for (let i = 0; i < count; i++) nextOrder[positions[digits[order[i]]]++] = order[i];
-    this.order = nextOrder;
-    this.nextOrder = order;
+/** Starts the order, and returns the finest unit of time that tells any two apart. */
+function numberAll(order: Int32Array, times: Float64Array, count: number, earliest: number) {
+  let unit = SECOND;
+  for (let i = 0; i < count; i++) {
+    order[i] = i;
+    const seconds = (times[i] - earliest) / SECOND;
+    unit = seconds === Math.floor(seconds) ? unit : 1;
   }
+  return unit;
+}
+
+function countDigits(
+  times: Float64Array,
+  count: number,
+  earliest: number,
+  place: number,
+  digits: Int32Array,
+  positions: Int32Array,
+): void {
+  for (let i = 0; i < count; i++) {
+    // A division, since times do not fit the 32 bits of a shift.
+    const digit = ((times[i] - earliest) / place) & (RADIX - 1);
+    digits[i] = digit;
+    positions[digit + 1]++;
+  }
+}
+
+function distribute(
+  order: Int32Array,
+  count: number,
+  digits: Int32Array,
+  positions: Int32Array,
+  used: number,
+  to: Int32Array,
+): void {
+  for (let digit = 1; digit < used; digit++) positions[digit] += positions[digit - 1];
+  for (let i = 0; i < count; i++) to[positions[digits[order[i]]]++] = order[i];
 }

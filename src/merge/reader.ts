@@ -1,150 +1,177 @@
-import { describeError, MergeError } from '../errors.js';
-import { type ByteSource, IDLE, type Tap } from '../input/input.js';
-import type { InputStatistics } from '../input/report.js';
-import { MiB } from '../units.js';
-import type { RunSorter } from './run-sorter.js';
-import { type ScanContext, Scanner, UnreadableText } from './scanner.js';
-import { HARMFUL_JUMP, isStray, Strays, SUSPICIOUS_JUMP } from './strays.js';
+import { LF } from '../bytes/block.js';
+import { findByte, lineStartAt } from '../bytes/search.js';
+import type { ByteSource } from '../input/input.js';
+import { LineBuffer, type Stretch } from '../input/line-buffer.js';
+import { StampReader } from '../time/stamp-reader.js';
+import type { Zone } from '../time/zone.js';
+import { KiB, MINUTE, MiB } from '../units.js';
 
-/** The most that is read past a run to learn whether it is a stray. */
-const MAX_LOOKAHEAD = MiB;
+/** Lines without a stamp are passed over, so many at a time. */
+const MAX_JUNK = 16;
+/** A line this far ahead of the merge may be a stray, and is compared with the lines after it. */
+export const SUSPICIOUS_LEAD = MINUTE;
+/** The longest burst of strays that is seen through, in lines and in bytes. */
+const MAX_BURST = 1024;
+const MAX_BURST_SIZE = 4 * MiB;
 
-export interface ReadContext extends ScanContext {
-  /** Bytes of strays that may still be held. Absent when no line is to be treated as one. */
-  readonly strayBudget?: { bytes: number };
-  readonly tap?: Tap;
-}
-
-/** Reads one input a block at a time, and knows how far in time it has come. */
+/**
+ * Holds the next lines of one input, and cuts them by time. It reads only a few of their stamps, so
+ * a cut is inexact where they are out of order. The window makes up for that.
+ */
 export class Reader {
-  /** Whether the source has nothing more for now, or for good. */
-  state: 'reading' | 'idle' | 'ended' = 'reading';
-  readonly scanner: Scanner;
-
-  /** The page's last runs, of which it is not yet known whether they are strays. */
-  private unjudged = 0;
-  private strays: Strays | undefined;
-  private hasNamedStray = false;
-  /** The newest time passed to the sorter. */
-  private newestGiven = -Infinity;
+  readonly lines: LineBuffer;
+  /** The newest time among the lines that have been taken, where that is known. */
+  floor = -Infinity;
+  protected readonly stamp: StampReader;
+  /** The offset of the last line that has been found to be no stray. */
+  private cleared = -1;
 
   constructor(
     readonly id: number,
-    /** The newest time read, strays aside. Whatever comes earlier from now on is late. */
-    public frontier: number,
-    private readonly source: ByteSource,
-    readonly statistics: InputStatistics,
-    private readonly context: ReadContext,
+    source: ByteSource,
+    assumedZone: Zone,
+    /** The time that its lines have reached. */
+    public frontier = -Infinity,
   ) {
-    this.scanner = new Scanner(id, statistics, context);
+    this.lines = new LineBuffer(source);
+    this.stamp = new StampReader(assumedZone);
   }
 
-  get isExhausted(): boolean {
-    const { page } = this.scanner;
-    const hasStrays = this.strays !== undefined && this.strays.earliest < Infinity;
-    return this.state === 'ended' && page.head === page.count && !hasStrays;
-  }
-
-  /** Reads and scans up to `length` bytes, and returns how many there were. */
+  /** Reads up to `length` bytes, and returns how many there were. */
   async advance(length: number): Promise<number> {
-    const { scanner } = this;
-    const { page } = scanner;
-    scanner.makeRoom(length);
-    const judged = page.count - this.unjudged;
-    let received = 0;
-    try {
-      received = await this.source.read(page.block.bytes, scanner.filled, length);
-    } catch (error) {
-      if (error instanceof MergeError) throw error;
-      this.statistics.failure = describeError(error);
+    const { lines } = this;
+    const known = lines.base + lines.end;
+    const received = await lines.read(length);
+    this.moveFrontier(Math.max(lines.start, known - lines.base));
+    return received;
+  }
+
+  /** Where the lines from `from` on pass `time`. */
+  cutAt(time: number, from = this.lines.start): number {
+    const { block, end } = this.lines;
+    let low = from;
+    let high = end;
+    // The first line comes first, since most of a large number of inputs have nothing for a round.
+    for (let line = low; low < high; line = this.lineAt((low + high) >> 1)) {
+      if (this.timeAt(line) > time) high = line;
+      else low = findByte(block.bytes, LF, line, end) + 1;
     }
-    this.state = received > 0 ? 'reading' : received === IDLE ? 'idle' : 'ended';
-    this.scan(received);
-    this.judgeFrom(judged);
-    if (this.state === 'ended') this.close();
-    return Math.max(received, 0);
+    return low;
   }
 
-  /**
-   * Passes on the runs before the first one that is dated after `time`.
-   * With `keepOrder`, each sorts as the newest so far, which makes it stay behind them.
-   */
-  giveThrough(time: number, sorter: RunSorter, keepOrder: boolean): void {
-    if (this.strays && this.strays.earliest < Infinity && this.strays.earliest <= time) {
-      const due = this.strays.takeThrough(time);
-      sorter.add(due, 0, due.count);
+  take(to: number): Stretch[] {
+    return this.lines.take(to);
+  }
+
+  /** Whether the line at `at` lies so far after `time` that it could be a stray. */
+  isSuspect(at: number, time: number): boolean {
+    const { lines } = this;
+    if (lines.base + at === this.cleared) return false;
+    const next = at === lines.end ? this.frontier : this.timeAt(at);
+    return next > time + SUSPICIOUS_LEAD && this.mayBeBurst(next, time);
+  }
+
+  /** Moves a cut at `at` past any strays there, which must not hold up the lines behind them. */
+  async passStrays(at: number, time: number): Promise<number> {
+    const { lines } = this;
+    const offset = lines.base + at;
+    if (at === lines.end && lines.state === 'reading') await this.advance(16 * KiB);
+    // Reading moves the bytes.
+    const first = () => Math.max(lines.start, offset - lines.base);
+    const suspect = this.timeAt(first());
+    const length = findByte(lines.block.bytes, LF, first(), lines.end) + 1 - first();
+    const reach = Math.min(MAX_BURST_SIZE, MAX_BURST * length);
+
+    for (let distance = length; suspect > -Infinity && distance <= reach; distance *= 2) {
+      while (
+        first() + distance >= lines.end &&
+        lines.state === 'reading' &&
+        this.mayBeBurst(suspect, time)
+      )
+        await this.advance(Math.max(distance, 16 * KiB));
+      const line = this.lineAt(Math.min(first() + distance, lines.end - 1));
+      const sample = this.timeAt(line);
+      if (sample > -Infinity && sample < suspect - SUSPICIOUS_LEAD) return this.cutAt(time, line);
+      if (first() + distance >= lines.end) break;
     }
-
-    const { page } = this.scanner;
-    const { times, lineCounts } = page;
-    const judged = page.count - this.unjudged;
-    let end = page.head;
-    // A stray leaves an empty run behind.
-    while (end < judged && (times[end] <= time || lineCounts[end] === 0)) end++;
-    this.newestGiven = sorter.add(page, page.head, end, keepOrder ? this.newestGiven : undefined);
-    page.head = end;
+    this.cleared = offset;
+    return this.cutAt(time, first());
   }
 
-  stop(): void {
-    if (this.state === 'idle') this.scanner.abandon();
-    this.state = 'ended';
-    this.judgeFrom(this.scanner.page.count - this.unjudged);
-  }
-
-  close(): void {
-    this.source.close();
-  }
-
-  private scan(received: number): void {
-    this.scanner.reportedThrough = this.source.reportedThrough ?? 0;
-    try {
-      if (received > 0) this.scanner.accept(received);
-      else if (this.statistics.failure) this.scanner.abandon();
-      else if (received === 0 && this.source.holdsLastLine) this.scanner.postpone();
-      else if (received === 0) this.scanner.finish();
-    } catch (error) {
-      if (!(error instanceof UnreadableText)) throw error;
-      this.statistics.failure = describeError(error);
-      this.state = 'ended';
+  /** Takes note of the lines from `from` on, which are new. */
+  protected moveFrontier(from: number): void {
+    const { block } = this.lines;
+    let newest = -Infinity;
+    for (let tries = 0, { end } = this.lines; end > from && tries < MAX_JUNK; tries++) {
+      const start = this.lineAt(end - 1);
+      if (this.stamp.read(block, start, end - 1)) newest = Math.max(newest, this.stamp.time);
+      // The newest of a few, since the very last may be late.
+      if (newest > -Infinity && tries >= 2) break;
+      end = start;
     }
+    if (newest > -Infinity) this.frontier = newest;
   }
 
-  /** Moves the frontier over new runs, and sets the strays among them aside. */
-  private judgeFrom(first: number): void {
-    const { page, filled } = this.scanner;
-    const { times, count } = page;
-    const { strayBudget } = this.context;
-    let { frontier } = this;
-    let run = first;
-    for (; run < count; run++) {
-      const jump = times[run] - frontier;
-      if (jump > SUSPICIOUS_JUMP && strayBudget) {
-        const moreMayCome = this.state === 'reading' && filled - page.ends[run] < MAX_LOOKAHEAD;
-        const verdict = isStray(page, run, jump, SUSPICIOUS_JUMP, moreMayCome);
-        if (verdict === undefined) break;
-        if (verdict && this.setAside(run, jump, strayBudget)) continue;
+  /** The lines of a log that is merely quiet are about as far from each other as from the merge. */
+  private mayBeBurst(next: number, time: number): boolean {
+    return this.frontier - next < 8 * (next - time);
+  }
+
+  private lineAt(position: number): number {
+    return Math.max(this.lines.start, lineStartAt(this.lines.block.bytes, position));
+  }
+
+  /** The time of the first record from `at` on. Where there is none, nothing need wait. */
+  timeAt(at: number): number {
+    const { block, end } = this.lines;
+    for (let tries = 0, start = at; start < end && tries < MAX_JUNK; tries++) {
+      const newline = findByte(block.bytes, LF, start, end);
+      if (this.stamp.read(block, start, newline)) return this.stamp.time;
+      start = newline + 1;
+    }
+    return -Infinity;
+  }
+}
+
+/**
+ * Reads every stamp, and cuts exactly: before the first line that is dated after the time. For `-b 0`,
+ * which has no window, and for stamps that only the lines before them place in the hour that repeats.
+ */
+export class ExactReader extends Reader {
+  /** For each line that is newer than all before it: its offset and its time. */
+  private readonly offsets: number[] = [];
+  private readonly times: number[] = [];
+  private newest = -Infinity;
+
+  override cutAt(time: number, from = this.lines.start): number {
+    const { base, end } = this.lines;
+    const step = this.times.findIndex((at, i) => at > time && this.offsets[i] >= base + from);
+    return step < 0 ? end : this.offsets[step] - base;
+  }
+
+  /** Every line counts as it stands. */
+  override isSuspect(): boolean {
+    return false;
+  }
+
+  override take(to: number): Stretch[] {
+    const kept = this.offsets.findIndex((offset) => offset >= this.lines.base + to);
+    const taken = this.offsets.splice(0, kept < 0 ? Infinity : kept).length;
+    this.floor = this.times.splice(0, taken).at(-1) ?? this.floor;
+    return super.take(to);
+  }
+
+  protected override moveFrontier(from: number): void {
+    const { block, base, end } = this.lines;
+    const { stamp } = this;
+    for (let start = from; start < end; ) {
+      const newline = findByte(block.bytes, LF, start, end);
+      if (stamp.read(block, start, newline) && stamp.time > this.newest) {
+        this.frontier = this.newest = stamp.time;
+        this.offsets.push(base + start);
+        this.times.push(stamp.time);
       }
-      if (jump > 0) frontier = times[run];
+      start = newline + 1;
     }
-    this.frontier = frontier;
-    this.unjudged = count - run;
-  }
-
-  private setAside(run: number, jump: number, budget: { bytes: number }): boolean {
-    const { page } = this.scanner;
-    if (
-      !this.hasNamedStray &&
-      jump > HARMFUL_JUMP &&
-      isStray(page, run, jump, HARMFUL_JUMP, false)
-    ) {
-      this.hasNamedStray = true;
-      const { name } = this.statistics;
-      const [line, time] = [page.lineNumbers[run], page.times[run]];
-      this.context.observer.onNotice?.({ kind: 'stray', name, line, time });
-    }
-    this.strays ??= new Strays(budget);
-    if (!this.strays.hold(page, run)) return false;
-    page.lineCounts[run] = 0;
-    return true;
   }
 }

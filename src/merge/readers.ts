@@ -1,21 +1,32 @@
 import { Heap } from 'heap-js';
-import type { Input } from '../input/input.js';
+import type { ByteSource, Input, Tap } from '../input/input.js';
 import { emptyStatistics, type InputStatistics } from '../input/report.js';
-import { KiB, MiB } from '../units.js';
-import type { Page } from './page.js';
+import type { Zone } from '../time/zone.js';
+import { MiB } from '../units.js';
+import { endOf, type Key } from './page.js';
 import type { PagePool } from './page-pool.js';
-import { type ReadContext, Reader } from './reader.js';
-import { RunSorter } from './run-sorter.js';
+import { ExactReader, Reader } from './reader.js';
+import { Piece, type Round, type RoundSettings } from './round.js';
 
-/** Shared out among the open readers, within these bounds for each. */
-const BLOCK_BUDGET = 4 * MiB;
-const MIN_BLOCK = 16 * KiB;
-
-/** An input whose time has not come. It holds no buffer. */
-interface Resting {
-  readonly id: number;
-  readonly frontier: number;
+/** An input, and what its start has shown. */
+export interface Entry {
   readonly input: Input;
+  /** Before this time it has nothing but late lines, so until then it holds no buffer. */
+  readonly frontier: number;
+  readonly needsExactCuts: boolean;
+}
+
+const GOLDEN_RATIO = 0.618;
+/** A log that runs backwards is all strays, and must not get into one round whole. */
+const MAX_PASSED = 2 * MiB;
+
+type Resting = Entry & { readonly id: number };
+
+export interface ReadSettings {
+  readonly roundSize: number;
+  readonly round: RoundSettings;
+  readonly assumedZone: Zone;
+  readonly tap?: Tap;
 }
 
 /** The k-way merge: always reads from the input that is furthest behind. */
@@ -23,24 +34,33 @@ export class Readers {
   private readonly heap = new Heap<Reader | Resting>(
     (a, b) => a.frontier - b.frontier || a.id - b.id,
   );
-  /** Readers that have been started and still have something to give. */
+  /** Those that have been started and still have something to give, in the order of the inputs. */
   private open: Reader[] = [];
   /** Live readers that have nothing for now. They hold nobody up. */
   private idle: Reader[] = [];
-  private readonly maxBlock: number;
-  private readonly sorter: RunSorter;
+  /** By input, once it has been started. */
+  readonly sources: ByteSource[] = [];
 
   constructor(
-    readonly statistics: InputStatistics[],
-    private readonly context: ReadContext,
-    pool: PagePool,
-  ) {
-    this.maxBlock = pool.pageSize;
-    this.sorter = new RunSorter(pool);
-  }
+    private readonly statistics: InputStatistics[],
+    private readonly settings: ReadSettings,
+    private readonly pool: PagePool,
+  ) {}
 
   get openCount(): number {
     return this.open.length;
+  }
+
+  /** Rounds grow with the number of open inputs, or visiting each would show. */
+  get roundSize(): number {
+    const scale = Math.sqrt(this.open.length / 32);
+    return Math.ceil(this.settings.roundSize * Math.min(4, Math.max(1, scale)));
+  }
+
+  /** An equal share of a round, within bounds. */
+  private get blockSize(): number {
+    const { roundSize } = this.settings;
+    return Math.min(roundSize / 8, Math.max(roundSize / 64, this.roundSize / this.heap.length));
   }
 
   get isCaughtUp(): boolean {
@@ -51,22 +71,30 @@ export class Readers {
     return this.heap.isEmpty() && this.open.length === 0;
   }
 
-  add(input: Input, dueTime: number): void {
-    const id = this.statistics.push(emptyStatistics(input.name)) - 1;
-    this.heap.push({ id, frontier: dueTime, input });
+  /** How far every input has come. Whatever sorts before this and is yet to be read is late. */
+  get frontier(): Key {
+    const slowest = this.heap.peek();
+    return slowest ? endOf(slowest.frontier, slowest.id) : endOf(Infinity);
   }
 
-  /** Reads about `size` bytes; more if so many inputs are open that visiting each would show. */
-  async read(size: number): Promise<void> {
-    const { heap, maxBlock } = this;
-    let unread = size * Math.max(1, this.open.length / 1024);
-    for (let next = heap.peek(); next && unread > 0; next = heap.peek()) {
+  add(entry: Entry): void {
+    this.heap.push({ ...entry, id: this.statistics.push(emptyStatistics(entry.input.name)) - 1 });
+  }
+
+  /** Reads about a round's worth, a block at a time. */
+  async read(): Promise<void> {
+    const { heap } = this;
+    for (let unread = this.roundSize, next = heap.peek(); next && unread > 0; next = heap.peek()) {
       const reader = next instanceof Reader ? next : this.start(next);
-      const share = Math.max(MIN_BLOCK, Math.floor(BLOCK_BUDGET / this.open.length));
-      unread -= await reader.advance(Math.min(maxBlock, share));
-      if (reader.state === 'reading') heap.replace(reader);
+      const { lines } = reader;
+      // Equal first blocks would make equally busy inputs all run out at once, and rounds come in waves.
+      const part = next === reader ? 1 : 1 - ((reader.id * GOLDEN_RATIO) % 0.9);
+      const received =
+        lines.state === 'ended' ? 0 : await reader.advance(Math.ceil(part * this.blockSize));
+      unread -= lines.state === 'ended' ? lines.end - lines.start : received;
+      if (lines.state === 'reading') heap.replace(reader);
       else heap.pop();
-      if (reader.state === 'idle') this.idle.push(reader);
+      if (lines.state === 'idle') this.idle.push(reader);
     }
   }
 
@@ -74,37 +102,61 @@ export class Readers {
     for (const reader of this.idle.splice(0)) this.heap.push(reader);
   }
 
-  /** Reads no further, so that all that has been read can be taken. */
+  /** Reads no further, so that all that has been read can be cut. */
   stop(): void {
     this.heap.clear();
     this.idle = [];
-    for (const reader of this.open) reader.stop();
+    for (const reader of this.open) reader.lines.stop();
   }
 
-  /**
-   * Takes the lines that a plain line-by-line merge would have passed by now, and sorts them,
-   * unless each input is to `keepOrder`.
-   */
-  take(keepOrder: boolean): Page[] {
-    const { frontier, id } = this.heap.peek() ?? { frontier: Infinity, id: 0 };
-    this.open.sort((a, b) => a.id - b.id);
+  /** Takes from each input the lines that a plain line-by-line merge would have passed by now. */
+  async cut({ time, input: slowest }: Key): Promise<Round> {
+    const rows: number[] = [];
+    const stretches: Uint8Array[] = [];
+    let size = 0;
+    let isHeapStale = false;
     for (const reader of this.open) {
+      const { id, floor, frontier, lines } = reader;
       // Inputs after the one furthest behind must let it finish its millisecond.
-      reader.giveThrough(reader.id <= id ? frontier : frontier - 1, this.sorter, keepOrder);
+      const through = id <= slowest ? time : time - 1;
+      let end = id === slowest ? lines.end : reader.cutAt(through);
+      while (id !== slowest && end - lines.start < MAX_PASSED && reader.isSuspect(end, through)) {
+        end = await reader.passStrays(end, through);
+        isHeapStale ||= reader.frontier !== frontier;
+      }
+      for (const { bytes, offset, flaw } of reader.take(end)) {
+        rows.push(id, bytes.length, offset, floor, flaw);
+        stretches.push(bytes);
+        size += bytes.length;
+      }
+      if (lines.failure) this.statistics[id].failure ??= lines.failure;
     }
-    this.open = this.open.filter((reader) => !reader.isExhausted);
-    return this.sorter.drain();
+    if (isHeapStale) this.heap.init();
+    this.open = this.open.filter((reader) => !reader.lines.isExhausted);
+
+    const memory = this.pool.take(size);
+    const bytes = new Uint8Array(memory.lines);
+    const pieces = new Float64Array(stretches.length * Piece.FIELDS);
+    for (let i = 0, at = 0; i < stretches.length; at += stretches[i++].length) {
+      bytes.set(stretches[i], at);
+      for (let field = 0; field < Piece.lines; field++)
+        pieces[i * Piece.FIELDS + field] = rows[i * Piece.lines + field];
+    }
+    return { settings: this.settings.round, memory, pieces };
   }
 
   close(): void {
-    for (const reader of this.open) reader.close();
+    for (const reader of this.open) reader.lines.stop();
   }
 
-  private start({ id, frontier, input }: Resting): Reader {
+  private start({ id, input, frontier, needsExactCuts }: Resting): Reader {
+    const { tap, assumedZone, round } = this.settings;
     const bytes = input.open();
-    const source = this.context.tap?.(input, id, bytes) ?? bytes;
-    const reader = new Reader(id, frontier, source, this.statistics[id], this.context);
-    this.open.push(reader);
+    const source = tap?.(input, id, bytes) ?? bytes;
+    const Kind = needsExactCuts || round.keepsOrder ? ExactReader : Reader;
+    const reader = new Kind(id, source, assumedZone, frontier);
+    this.sources[id] = source;
+    this.open.splice(this.open.findLastIndex((other) => other.id < id) + 1, 0, reader);
     return reader;
   }
 }

@@ -1,241 +1,232 @@
-import { CR, LF, NUL } from '../bytes/block.js';
-import { findNewlines } from '../bytes/search.js';
-import { hasCrLineEnds, isBlank, mayBePadding, skipNuls, skipPadding } from '../input/padding.js';
-import type { InputStatistics, Observer } from '../input/report.js';
-import { HEAD_LENGTH, whyUnreadable } from '../input/unreadable.js';
-import type { LineEditor } from '../log-format/line-editor.js';
-import { ERROR_LOG_LINE, StampReader } from '../time/stamp-reader.js';
-import type { Zone } from '../time/zone.js';
-import { KiB, MiB } from '../units.js';
-import { Page } from './page.js';
-import type { ZoneHistory } from './zone-history.js';
+import { type Block, CR, LF, NUL } from '../bytes/block.js';
+import { hashBytes } from '../bytes/compare.js';
+import { Lines } from '../bytes/lines.js';
+import { EXCERPT_LENGTH, FLAWS, MAX_LINE_LENGTH, TOO_LONG } from '../input/line-buffer.js';
+import { isBlank, mayBePadding, skipPadding } from '../input/padding.js';
+import { chain, type LineEditor, roomForEdits } from '../log-format/line-editor.js';
+import { StampRestater } from '../log-format/restate.js';
+import { VirtualHostMover } from '../log-format/virtual-host.js';
+import { StampReader } from '../time/stamp-reader.js';
+import { parseZone, type Zone } from '../time/zone.js';
+import { HOUR, KiB } from '../units.js';
+import { Piece, type RoundSettings } from './round.js';
 
-const MAX_LINE_LENGTH = 16 * MiB;
-const TOO_LONG = 'longer than 16 MiB';
-const EXCERPT_LENGTH = 200;
+/** The fields of a row of `Scanner.runs`. `line` and `offset` count within the piece. */
+export enum Run {
+  start,
+  end,
+  lines,
+  piece,
+  line,
+  offset,
+  zone,
+  hash,
+  FIELDS,
+}
+
 /** Runs are not split between pages, so longer ones would leave large gaps in them. */
 const LONG_RUN = 8 * KiB;
-const SHORTEST_RECORD = '[2024-03-10T10:00:00]\n'.length;
 
-export interface ScanContext {
-  readonly assumedZone: Zone;
-  readonly zones: ZoneHistory;
-  readonly observer: Observer;
-  /** Rewrites each record as it is scanned, while its bytes and its stamp are at hand. */
-  readonly editor?: LineEditor;
-}
+const lines = new Lines();
 
-/** Cuts one input's bytes into lines as they arrive, and indexes its records as runs. */
+/** Finds the lines and the stamps of a round, edits the records, and lists them as runs. */
 export class Scanner {
-  readonly page = new Page(0);
-  /** Where the next bytes go in the page. */
-  filled = 0;
-  /** The first record's time, and its offset if the stamp has one. */
-  first: { time: number; offset: number | undefined } | undefined;
+  count = 0;
+  runs = new Int32Array(0);
+  times = new Float64Array(0);
+  /** What the runs are sorted by. */
+  keys = this.times;
+  lowestKey = Infinity;
+  highestKey = -Infinity;
+  /** Rows of `Rejected`. */
+  rejections: number[] = [];
+  causes: string[] = [];
+  offsets: number[] = [];
+  /** Where the edited lines end, which follow the raw ones. */
+  editedEnd = 0;
 
-  /** Rejections up to this line are neither counted nor reported. */
-  reportedThrough = 0;
-
-  /** Where the unfinished line starts in the page. */
-  private scanned = 0;
-  /** Added to a position from `scanned` on, this gives its offset in the input. */
-  private dropped = 0;
-  private lineNumber = 0;
-  private isSkippingLine = false;
-  private isHeadChecked = false;
-  private hasNamedPadding = false;
   private readonly stamp: StampReader;
+  private readonly editor: LineEditor | undefined;
 
-  constructor(
-    private readonly id: number,
-    private readonly statistics: InputStatistics,
-    private readonly context: ScanContext,
-  ) {
-    this.stamp = new StampReader(context.assumedZone);
+  constructor(readonly settings: RoundSettings) {
+    const { assumedZone, restatedZone, domains } = settings;
+    this.stamp = new StampReader(parseZone(assumedZone) as Zone);
+    this.editor = chain(
+      restatedZone ? new StampRestater(parseZone(restatedZone) as Zone) : undefined,
+      domains ? new VirtualHostMover() : undefined,
+    );
   }
 
-  /** Drops what has been passed on, and makes room for `length` more bytes. */
-  makeRoom(length: number): void {
-    const { page } = this;
-    const size = page.block.bytes.length;
-    // Judged once a round, when it is at its fullest.
-    const isOversized = (page.head > 0 || page.count === 0) && size > 4 * (this.filled + length);
-    page.dropPassedRuns();
-    // Edited records are written back over the unscanned bytes, so they need a head start.
-    const maxRecords = Math.ceil(length / SHORTEST_RECORD) + 1;
-    const scanned = page.used + maxRecords * (this.context.editor?.maxGrowth ?? 0);
-    const filled = scanned + this.filled - this.scanned;
-    // One byte more, for a last line that lacks its LF.
-    const needed = filled + length + 1;
-    if (needed > size) page.resize(Math.ceil(needed * 1.5), this.filled);
-    if (scanned !== this.scanned) page.block.bytes.copyWithin(scanned, this.scanned, this.filled);
-    if (isOversized && needed < size / 2) page.resize(Math.ceil(needed * 1.5), filled);
-    this.dropped += this.scanned - scanned;
-    this.scanned = scanned;
-    this.filled = filled;
+  /** The most that so many bytes of lines can become. */
+  roomFor(size: number): number {
+    return this.editor ? roomForEdits(this.editor, size) : size;
   }
 
-  /** Takes note of `length` bytes that were put at `filled`. */
-  accept(length: number): void {
-    const { bytes } = this.page.block;
-    const fresh = bytes.subarray(this.filled, this.filled + length);
-    const lastNewline = fresh.lastIndexOf(LF);
-    const end = this.filled + length;
-    if (!this.isHeadChecked && (lastNewline >= 0 || end - this.scanned >= HEAD_LENGTH)) {
-      this.isHeadChecked = true;
-      const reason = whyUnreadable(bytes.subarray(this.scanned, end));
-      if (reason) this.refuse(reason);
+  /** Copies the pieces to the start of `block`, scans them, and fills in their rows. */
+  scan(raw: Uint8Array, block: Block, pieces: Float64Array): void {
+    this.count = 0;
+    this.lowestKey = Infinity;
+    this.highestKey = -Infinity;
+    this.rejections = [];
+    this.causes = [];
+    this.offsets = [];
+    this.editedEnd = raw.length;
+    for (let piece = 0, start = 0; piece < pieces.length; piece += Piece.FIELDS) {
+      const end = start + (pieces[piece + Piece.length] | 0);
+      const flaw = pieces[piece + Piece.flaw];
+      const firstRun = this.count;
+      // One at a time, so that it is still in the cache when it is scanned.
+      block.bytes.set(raw.subarray(start, end), start);
+      if (flaw < 0) this.scanPiece(block, start, end, pieces, piece);
+      else this.reject(piece, 0, FLAWS[flaw], start, end);
+      pieces[piece + Piece.lines] = flaw < 0 ? lines.count : 1;
+      this.sumUp(firstRun, pieces, piece);
+      start = end;
     }
-    if (lastNewline >= 0) {
-      if (this.isSkippingLine) this.scanned = this.filled + fresh.indexOf(LF) + 1;
-      this.isSkippingLine = false;
-      this.scanLines(this.filled + lastNewline + 1);
-    }
-    this.filled += length;
-    this.boundUnfinishedLine();
   }
 
-  /** The input has ended: a last line without LF is a line too. */
-  finish(): void {
-    if (this.scanned === this.filled) return;
-    this.refuseCrLineEnds();
-    this.page.block.bytes[this.filled] = LF;
-    this.accept(1);
-  }
+  private scanPiece(block: Block, start: number, end: number, pieces: Float64Array, piece: number) {
+    const { stamp, editor } = this;
+    const { hashSeed } = this.settings;
+    lines.find(block, start, end);
+    const isTidy = tidy(block.bytes, pieces, piece);
+    // A run must be as it was read, for the offsets of its lines.
+    const runSize = isTidy && hashSeed === undefined ? LONG_RUN : 0;
+    const mayBeTooLong = end - start > MAX_LINE_LENGTH;
+    this.reserveRuns(lines.count);
+    // The hint that settles a stamp without a zone in the hour that repeats.
+    stamp.time = pieces[piece + Piece.floor];
 
-  /** The input has ended for now: `200 23` may yet become `200 2326`. */
-  postpone(): void {
-    if (this.scanned === this.filled) return;
-    this.refuseCrLineEnds();
-    const { name } = this.statistics;
-    this.context.observer.onNotice?.({ kind: 'unfinished', name, line: this.lineNumber + 1 });
-  }
-
-  /** The input has broken off: half a line must not pass for a record. */
-  abandon(): void {
-    if (this.scanned === this.filled) return;
-    this.lineNumber++;
-    this.reject('cut short', this.scanned, this.filled);
-    this.scanned = this.filled;
-  }
-
-  /** The hot loop: one pass for each line in `[scanned, limit)`. */
-  private scanLines(limit: number): void {
-    const { page, stamp, statistics } = this;
-    const { block } = page;
-    const { bytes } = block;
-    const { editor } = this.context;
-    let next = this.scanned;
-    const newlines = findNewlines(bytes, next, limit);
-    let editedEnd = page.used;
-    // The run being built: its index, where a line must start to join it, and its zone.
-    let run = 0;
-    let runNext = -1;
-    let runOffset = 0;
-    this.scanned = limit;
-
-    for (let line = 0; next < limit; line++) {
-      let start = next;
-      let newline = newlines[line];
-      next = newline + 1;
-      this.lineNumber++;
-      if (newline > start && bytes[newline - 1] === CR) bytes[--newline] = LF;
-      if (bytes[start] === NUL) this.notePadding(this.lineNumber);
-      if (mayBePadding(bytes[start])) start = skipPadding(bytes, start, newline);
-
-      if (newline - start > MAX_LINE_LENGTH) {
-        this.reject(TOO_LONG, start, start + EXCERPT_LENGTH);
-      } else if (!stamp.read(block, start, newline)) {
-        this.rejectUnlessBlank(start, newline);
-      } else {
-        statistics.records++;
-        const at = editor ? editedEnd : start;
-        const continuesRun =
-          start === runNext &&
-          page.times[run] === stamp.time &&
-          runOffset === stamp.offset &&
-          at - page.starts[run] < LONG_RUN;
-        if (!continuesRun) {
-          run = this.startRun(at, start);
-          runOffset = stamp.offset;
-        }
-        runNext = newline + 1;
-        editedEnd = editor ? editor.edit(block, start, runNext, stamp, block, at) : runNext;
-        page.ends[run] = editedEnd;
-        page.lineCounts[run]++;
+    for (let line = 0; line < lines.count; ) {
+      const from = lines.starts[line];
+      const to = lines.ends[line] - 1;
+      if (to - from > MAX_LINE_LENGTH) {
+        this.reject(piece, line++, FLAWS[TOO_LONG], from, from + EXCERPT_LENGTH);
+        continue;
       }
+      stamp.readAlike(block, lines, line, mayBeTooLong ? line + 1 : lines.count, runSize);
+      if (lines.groups === 0) {
+        if (!isBlank(block.bytes, from, to)) this.reject(piece, line, stamp.cause, from, to);
+        line++;
+        continue;
+      }
+      const firstRun = this.count;
+      this.addRuns(piece, start);
+      if (hashSeed !== undefined) this.hashRuns(block, firstRun, hashSeed);
+      if (editor) this.editRuns(block, firstRun, editor);
+      line = lines.firsts[lines.groups];
     }
   }
 
-  private startRun(at: number, start: number): number {
-    const { page, statistics } = this;
-    const { time, offset, pattern } = this.stamp;
-    const run = page.addRun();
-    page.times[run] = time;
-    page.lineNumbers[run] = this.lineNumber;
-    page.offsets[run] = this.dropped + start;
-    page.starts[run] = at;
-    page.lineCounts[run] = 0;
-    page.inputs[run] = this.id;
-
-    if (time < statistics.earliest) statistics.earliest = time;
-    if (time > statistics.latest) statistics.latest = time;
-    this.first ??= { time, offset: pattern.offset };
-    this.context.zones.note(this.id, time, offset);
-    return run;
-  }
-
-  /** Keeps gigabytes of NULs, or of one line, from piling up. */
-  private boundUnfinishedLine(): void {
-    if (!this.isHeadChecked) return;
-    if (this.scanned < this.filled && this.page.block.bytes[this.scanned] === NUL)
-      this.notePadding(this.lineNumber + 1);
-    this.scanned = skipNuls(this.page.block.bytes, this.scanned, this.filled);
-    // The margin is for a byte-order mark and a CR, which do not count.
-    if (!this.isSkippingLine && this.filled - this.scanned > MAX_LINE_LENGTH + 4) {
-      this.refuseCrLineEnds();
-      this.lineNumber++;
-      this.reject(TOO_LONG, this.scanned, this.scanned + EXCERPT_LENGTH);
-      this.isSkippingLine = true;
+  private addRuns(piece: number, pieceStart: number): void {
+    const { starts, ends, firsts, groups } = lines;
+    const { runs, times, count } = this;
+    const zone = this.stamp.offset;
+    if (!this.offsets.includes(zone)) this.offsets.push(zone);
+    for (let group = 0; group < groups; group++) {
+      const row = (count + group) * Run.FIELDS;
+      const first = firsts[group];
+      const next = firsts[group + 1];
+      times[count + group] = lines.times[group];
+      runs[row + Run.start] = starts[first];
+      runs[row + Run.end] = ends[next - 1];
+      runs[row + Run.lines] = next - first;
+      runs[row + Run.piece] = piece;
+      runs[row + Run.line] = first + 1;
+      runs[row + Run.offset] = starts[first] - pieceStart;
+      runs[row + Run.zone] = zone;
     }
-    if (this.isSkippingLine) this.scanned = this.filled;
+    this.count += groups;
   }
 
-  private rejectUnlessBlank(start: number, end: number): void {
-    const { bytes } = this.page.block;
-    if (isBlank(bytes, start, end)) return;
-    this.reject(this.stamp.cause, start, end);
+  private hashRuns(block: Block, first: number, seed: number): void {
+    const { runs, count } = this;
+    for (let row = first * Run.FIELDS; row < count * Run.FIELDS; row += Run.FIELDS)
+      runs[row + Run.hash] = hashBytes(block, runs[row + Run.start], runs[row + Run.end], seed);
   }
 
-  private reject(cause: string, start: number, end: number): void {
-    if (this.lineNumber <= this.reportedThrough) return;
-    this.statistics.rejected++;
-    if (cause === ERROR_LOG_LINE) this.statistics.errorLines++;
-    this.context.observer.onReject?.({
-      input: this.statistics,
-      line: this.lineNumber,
-      cause,
-      text: this.page.block.bytes.subarray(start, end),
-    });
-  }
-
-  private notePadding(line: number): void {
-    if (this.hasNamedPadding || line <= this.reportedThrough) return;
-    this.hasNamedPadding = true;
-    this.context.observer.onNotice?.({ kind: 'padded', name: this.statistics.name, line });
-  }
-
-  private refuseCrLineEnds(): void {
-    if (this.lineNumber === 0 && hasCrLineEnds(this.page.block, this.scanned, this.filled)) {
-      this.refuse(String.raw`its lines end with CR only; convert it with tr '\r' '\n'`);
+  private editRuns(block: Block, first: number, editor: LineEditor): void {
+    const { starts, ends, stamps } = lines;
+    const { runs, times, count, stamp } = this;
+    let at = this.editedEnd;
+    for (let row = first * Run.FIELDS; row < count * Run.FIELDS; row += Run.FIELDS) {
+      const from = runs[row + Run.line] - 1;
+      runs[row + Run.start] = at;
+      stamp.time = times[row / Run.FIELDS];
+      for (let line = from; line < from + runs[row + Run.lines]; line++) {
+        stamp.at = stamps[line];
+        at = editor.edit(block, starts[line], ends[line], stamp, block, at);
+      }
+      runs[row + Run.end] = at;
     }
+    this.editedEnd = at;
   }
 
-  private refuse(reason: string): never {
-    this.scanned = this.filled;
-    throw new UnreadableText(reason);
+  /** Notes the span of a piece's runs, which start with `first`, and gives them their keys. */
+  private sumUp(first: number, pieces: Float64Array, piece: number): void {
+    const { runs, times, keys, count } = this;
+    if (first === count) return;
+    const floor = pieces[piece + Piece.floor];
+    let earliest = times[first];
+    let latest = earliest;
+    let latestRun = first;
+    let leap = first;
+    let records = 0;
+    for (let run = first; run < count; run++) {
+      const time = times[run];
+      if (time > latest + HOUR) leap = run;
+      if (time > latest) {
+        latest = time;
+        latestRun = run;
+      }
+      if (time < earliest) earliest = time;
+      if (keys !== times) keys[run] = Math.max(latest, floor);
+      records += runs[run * Run.FIELDS + Run.lines];
+    }
+    this.lowestKey = Math.min(this.lowestKey, earliest);
+    this.highestKey = Math.max(this.highestKey, latest, keys[count - 1]);
+    pieces[piece + Piece.records] = records;
+    pieces[piece + Piece.earliest] = earliest;
+    pieces[piece + Piece.latest] = latest;
+    pieces[piece + Piece.latestLine] = runs[latestRun * Run.FIELDS + Run.line];
+    // Of two runs, since the very last may be late.
+    pieces[piece + Piece.last] = Math.max(times[count - 1], times[Math.max(first, count - 2)]);
+    pieces[piece + Piece.leapLine] = runs[leap * Run.FIELDS + Run.line];
+    pieces[piece + Piece.leapTime] = times[leap];
+  }
+
+  private reject(piece: number, line: number, cause: string, start: number, end: number): void {
+    if (!this.causes.includes(cause)) this.causes.push(cause);
+    this.rejections.push(piece, line + 1, this.causes.indexOf(cause), start, end);
+  }
+
+  private reserveRuns(more: number): void {
+    const { runs, times, keys } = this;
+    if (this.count + more <= times.length) return;
+    const capacity = 16 * (this.count + more);
+    this.runs = new Int32Array(capacity * Run.FIELDS);
+    this.times = new Float64Array(capacity);
+    this.keys = this.settings.keepsOrder ? new Float64Array(capacity) : this.times;
+    this.runs.set(runs);
+    this.keys.set(keys);
+    this.times.set(times);
   }
 }
 
-/** An input whose encoding or line ends hide its records. */
-export class UnreadableText extends Error {}
+/** Takes a CR off the end of each line and padding off its start. True if there was none. */
+function tidy(bytes: Buffer, pieces: Float64Array, piece: number): boolean {
+  const { starts, ends, count } = lines;
+  let isTidy = true;
+  for (let line = 0; line < count; line++) {
+    const start = starts[line];
+    if (ends[line] - 2 >= start && bytes[ends[line] - 2] === CR) {
+      bytes[--ends[line] - 1] = LF;
+      isTidy = false;
+    }
+    if (!mayBePadding(bytes[start])) continue;
+    if (bytes[start] === NUL) pieces[piece + Piece.paddedLine] ||= line + 1;
+    starts[line] = skipPadding(bytes, start, ends[line] - 1);
+    isTidy = false;
+  }
+  return isTidy;
+}

@@ -1,5 +1,5 @@
 import { Readable, type Transform } from 'node:stream';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { InputStatistics } from '../input/report.js';
 import type { MergeJob } from './job.js';
 
@@ -34,8 +34,6 @@ export function streamThrough<Item>(
 async function* copiesOf(pieces: AsyncIterable<Uint8Array[]>): AsyncGenerator<Buffer> {
   for await (const buffers of pieces) {
     if (buffers.length > 0) yield Buffer.concat(buffers);
-    // Reads are synchronous, so the rest of the program gets its turn here.
-    await nextTurn();
   }
 }
 

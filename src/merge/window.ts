@@ -1,111 +1,135 @@
 import { Heap } from 'heap-js';
-import { type Batch, compareRuns, type Page, type Slice } from './page.js';
+import { MiB } from '../units.js';
+import { type Batch, type Key, type Page, type Slice, sizeOf } from './page.js';
 import type { PagePool } from './page-pool.js';
-import { PageWriter } from './page-writer.js';
+import { copyOf } from './page-writer.js';
 
-/** What must stay in the window: at least so many lines and so many bytes. */
-export interface Reserve {
+/** An amount of log. */
+export interface Amount {
   readonly lines: number;
   readonly bytes: number;
-  /** Lines dated up to this time may leave all the same. */
-  exceptThrough: number;
 }
 
-export const NO_RESERVE: Reserve = { lines: 0, bytes: 0, exceptThrough: Infinity };
+/** What leaves the window: all but a reserve of so many lines and bytes, and all up to a place. */
+export interface Rule {
+  readonly reserve?: Amount;
+  readonly through?: Key;
+}
 
-/** Pages that may be spent on gaps, beyond a quarter of the bytes held, before repacking. */
-const SPARE_PAGES = 16;
+export const EVERYTHING: Rule = { reserve: { lines: 0, bytes: 0 } };
 
-const byHead = (a: Page, b: Page): number => compareRuns(a, a.head, b, b.head);
+/** Memory that mostly empty pages may spend on lines that have left. */
+const SPARE_BYTES = 3 * MiB;
+
+const byHead = (a: Page, b: Page): number =>
+  a.times[a.head] - b.times[b.head] ||
+  a.inputs[a.head] - b.inputs[b.head] ||
+  a.lineNumbers[a.head] - b.lineNumbers[b.head];
 
 /**
  * The sliding window: a heap of sorted pages, with the earliest line on top. Pages of nearly
- * ordered logs hardly overlap, so one heap operation releases hundreds of lines.
+ * ordered logs hardly overlap, so one heap operation releases thousands of lines.
  */
-export class Window {
+export class Window implements Amount {
   lines = 0;
   bytes = 0;
+  private pageBytes = 0;
   private readonly heap = new Heap<Page>(byHead);
 
-  constructor(private readonly pool: PagePool) {}
+  constructor(
+    protected readonly pool: PagePool,
+    private readonly batchSize: number,
+  ) {}
 
   add(page: Page): void {
-    for (let run = page.head; run < page.count; run++) this.lines += page.lineCounts[run];
-    this.bytes += page.used - page.starts[page.head];
-    this.heap.push(page);
+    this.pageBytes += page.used;
+    this.change(1, { page, from: page.head, to: page.count });
+    if (page.head < page.count) this.heap.push(page);
+    else this.retire(page);
   }
 
-  /** Removes the earliest runs, as far as the reserve allows, in one or more batches. */
-  *release(reserve: Reserve, batchSize: number): Generator<Batch> {
-    const { heap } = this;
-    let batch: Slice[] = [];
-    let size = 0;
-    for (let page = heap.peek(); page; page = heap.peek()) {
-      const from = page.head;
-      const to = this.releaseLeadingRuns(page, reserve);
-      if (to === from) break;
-      batch.push({ page, from, to });
-      size += page.ends[to - 1] - page.starts[from];
-      page.head = to;
-      if (to < page.count) heap.replace(page);
-      else this.removeTop(page);
-      if (size >= batchSize) {
-        yield batch;
-        batch = [];
-        size = 0;
-      }
+  /** How much of what it holds sorts after `key`. */
+  amountAfter(key: Key): Amount {
+    let lines = 0;
+    let bytes = 0;
+    for (const page of this.heap.heapArray) {
+      if (page.times[page.count - 1] < key.time) continue;
+      const from = page.firstAfterKey(key);
+      lines += page.linesIn(from, page.count);
+      bytes += page.used - page.starts[from];
     }
-    yield batch;
+    return { lines, bytes };
   }
 
-  private removeTop(page: Page): void {
-    this.heap.pop();
+  /** Removes the earliest runs, as far as the rule allows, up to about the size of a batch. */
+  release(rule: Rule): Batch {
+    const { heap } = this;
+    const batch: Slice[] = [];
+    for (let size = 0, page = heap.peek(); page && size < this.batchSize; page = heap.peek()) {
+      const slice = { page, from: page.head, to: this.firstToStay(page, rule) };
+      if (slice.to === slice.from) break;
+      batch.push(slice);
+      size += sizeOf(slice);
+      this.change(-1, slice);
+      page.head = slice.to;
+      if (page.head < page.count) heap.replace(page);
+      else this.retire(heap.pop() as Page);
+    }
+    return batch;
+  }
+
+  /** Strays and heavy disorder leave a few lines in every page. Gathering them frees the pages. */
+  repackIfSparse(): void {
+    if (this.pageBytes - this.bytes <= SPARE_BYTES) return;
+    const spent = (page: Page) =>
+      page.starts[page.head] > page.used / 2 ? page.starts[page.head] : 0;
+    const pages = this.heap.toArray();
+    if (pages.reduce((sum, page) => sum + spent(page), 0) <= SPARE_BYTES) return;
+    const sparse = new Window(this.pool, Infinity);
+    this.heap.clear();
+    this.lines = this.bytes = this.pageBytes = 0;
+    for (const page of pages) (spent(page) > 0 ? sparse : this).add(page);
+    for (const page of copyOf(sparse.release(EVERYTHING), this.pool)) this.add(page);
+  }
+
+  /** Where the top page's turn ends: at another page's earliest line, or where the rule says. */
+  private firstToStay(page: Page, { reserve, through }: Rule): number {
+    const { heapArray } = this.heap;
+    const rival = heapArray[heapArray.length > 2 && byHead(heapArray[2], heapArray[1]) < 0 ? 2 : 1];
+    const turnEnd = rival
+      ? page.firstAfter(
+          rival.times[rival.head],
+          rival.inputs[rival.head],
+          rival.lineNumbers[rival.head],
+        )
+      : page.count;
+    if (reserve && this.canSpare(page, turnEnd, reserve)) return turnEnd;
+
+    let low = through ? Math.min(turnEnd, page.firstAfterKey(through)) : page.head;
+    for (let high = turnEnd; reserve && high - low > 1; ) {
+      const middle = (low + high) >> 1;
+      if (this.canSpare(page, middle, reserve)) low = middle;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** Whether the reserve remains if a page's runs before `to` leave. */
+  private canSpare(page: Page, to: number, reserve: Amount): boolean {
+    return (
+      this.lines - page.linesIn(page.head, to) >= reserve.lines &&
+      this.bytes - (page.starts[to] - page.starts[page.head]) >= reserve.bytes
+    );
+  }
+
+  private change(sign: 1 | -1, slice: Slice): void {
+    this.lines += sign * slice.page.linesIn(slice.from, slice.to);
+    this.bytes += sign * sizeOf(slice);
+  }
+
+  private retire(page: Page): void {
+    this.pageBytes -= page.used;
     this.pool.retire(page);
     if (page.successor) this.add(page.successor());
-  }
-
-  /** Under heavy disorder a few lines linger in every page. Gathering them frees the pages. */
-  repackIfSparse(): void {
-    const { heap, pool } = this;
-    if ((heap.length - SPARE_PAGES) * pool.pageSize <= 1.25 * this.bytes) return;
-    const sparse = new Window(pool);
-    const pages = heap.toArray();
-    heap.clear();
-    for (const page of pages) {
-      const isSparse = page.used - page.starts[page.head] < pool.pageSize / 2;
-      if (isSparse) sparse.add(page);
-      else heap.push(page);
-    }
-    const writer = new PageWriter(pool);
-    const [batch] = sparse.release(NO_RESERVE, Infinity);
-    for (const slice of batch) writer.copySlice(slice);
-    for (const page of writer.pages) heap.push(page);
-  }
-
-  /** Counts out the top page's runs until another page's turn comes; returns where it stopped. */
-  private releaseLeadingRuns(page: Page, reserve: Reserve): number {
-    const rival = this.runnerUp();
-    const { starts, ends, lineCounts, count } = page;
-    let { lines, bytes } = this;
-    let run = page.head;
-    for (; run < count; run++) {
-      const linesLeft = lines - lineCounts[run];
-      const bytesLeft = bytes - (ends[run] - starts[run]);
-      const isNeeded = linesLeft < reserve.lines || bytesLeft < reserve.bytes;
-      if (isNeeded && page.times[run] > reserve.exceptThrough) break;
-      if (rival && compareRuns(page, run, rival, rival.head) > 0) break;
-      lines = linesLeft;
-      bytes = bytesLeft;
-    }
-    this.lines = lines;
-    this.bytes = bytes;
-    return run;
-  }
-
-  private runnerUp(): Page | undefined {
-    const { heap } = this;
-    if (heap.length < 2) return undefined;
-    const left = heap.get(1);
-    return heap.length === 2 || byHead(left, heap.get(2)) < 0 ? left : heap.get(2);
   }
 }

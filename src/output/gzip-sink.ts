@@ -31,6 +31,7 @@ export async function gzippedIfNamedSo(path: string, sink: Sink): Promise<Sink> 
       add(Buffer.concat(buffers));
       await writeAllBut(MEMBERS_IN_FLIGHT - 1);
     },
+    flush: () => writeAllBut(0),
     async commit() {
       if (isEmpty) add(Buffer.alloc(0));
       await writeAllBut(0);

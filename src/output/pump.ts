@@ -1,8 +1,7 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Write } from './write.js';
 
 /**
- * Writes each piece on the thread pool while the next one is being made.
+ * Writes each piece, to a pipe while the next one is being made.
  * A failed write ends the pump at once, even while the source waits for input.
  */
 export async function pump(pieces: AsyncIterable<Uint8Array[]>, write: Write): Promise<void> {
@@ -15,8 +14,7 @@ export async function pump(pieces: AsyncIterable<Uint8Array[]>, write: Write): P
     try {
       for await (const buffers of pieces) {
         await writing;
-        // Reads are synchronous, so with nothing to write the event loop would never get a turn.
-        writing = buffers.length > 0 ? write(buffers) : nextTurn();
+        if (buffers.length > 0) writing = write(buffers);
         writing.catch(abort);
       }
     } finally {

@@ -1,44 +1,64 @@
 import { closeSync, openSync, readvSync, unlinkSync, writevSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { failure } from '../errors.js';
-import type { Scratch } from '../merge/page-file.js';
 import { temporaryPathIn } from './temporary.js';
 import { after } from './write.js';
 
-/** A file in `TMPDIR`. It loses its name at once, so that not even a kill leaves it behind. */
-export class ScratchFile implements Scratch {
+type Parts = readonly NodeJS.ArrayBufferView[];
+
+/**
+ * Temporary storage: so many bytes in memory, and the rest in a file in `TMPDIR`. The file loses its
+ * name at once, so that not even a kill leaves it behind.
+ */
+export class Scratch {
   size = 0;
+  private memory: Buffer | undefined;
   private fd: number | undefined;
 
-  append(parts: readonly NodeJS.ArrayBufferView[]): void {
-    this.size = this.transfer(writevSync, parts, this.size);
+  constructor(private readonly inMemory: number) {}
+
+  append(parts: Parts): void {
+    this.size = this.write(parts, this.size);
   }
 
-  read(parts: readonly NodeJS.ArrayBufferView[], position: number): number {
-    return this.transfer(readvSync, parts, position);
+  /** These return the position after the parts. */
+  write(parts: Parts, position: number): number {
+    return this.transfer(parts, position, writevSync, (part, memory) => memory.set(part));
+  }
+
+  read(parts: Parts, position: number): number {
+    return this.transfer(parts, position, readvSync, (part, memory) => part.set(memory));
   }
 
   close(): void {
     if (this.fd !== undefined) closeSync(this.fd);
-    this.fd = undefined;
+    this.fd = this.memory = undefined;
     this.size = 0;
   }
 
   private transfer(
-    move: typeof readvSync,
-    parts: readonly NodeJS.ArrayBufferView[],
+    parts: Parts,
     start: number,
+    move: typeof readvSync,
+    copy: (part: Uint8Array, memory: Uint8Array) => void,
   ): number {
+    const { inMemory } = this;
     let position = start;
     let rest = after(
       parts.map((part) => new Uint8Array(part.buffer, part.byteOffset, part.byteLength)),
       0,
     );
     try {
-      this.fd ??= createNameless();
       while (rest.length > 0) {
-        const moved = move(this.fd, rest, position);
-        if (moved === 0) throw new Error('it ends too early');
+        let moved = Math.min(rest[0].length, inMemory - position);
+        if (moved > 0) {
+          this.memory ??= Buffer.allocUnsafeSlow(inMemory);
+          copy(rest[0].subarray(0, moved), this.memory.subarray(position, position + moved));
+        } else {
+          this.fd ??= createNameless();
+          moved = move(this.fd, rest, position - inMemory);
+          if (moved === 0) throw new Error('it ends too early');
+        }
         position += moved;
         rest = after(rest, moved);
       }

@@ -16,21 +16,30 @@ import {
 } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { failure, MergeError, systemCode } from '../errors.js';
+import { failure } from '../errors.js';
+import type { ByteSource } from '../input/input.js';
 import { temporaryPathIn } from './temporary.js';
-import { descriptorWriter, type Write } from './write.js';
+import { namedWriter, type Write } from './write.js';
 
 /** Where bytes go. Every failure is a `MergeError` that names it. */
 export interface Sink {
   readonly write: Write;
+  /** Passes on what it is still holding. */
+  flush?(): Promise<void>;
   /** Everything has been written. */
   commit(): Promise<void>;
   /** Removes what has not been committed. Synchronous, so that it can run as the process ends. */
   discard(): void;
 }
 
-/** The end of `clfmerge *.log | head`, which is no cause for a message. */
-export class ClosedPipe extends MergeError {}
+/** An output that can be written a second time. */
+export interface Rewindable {
+  /**
+   * Gives what has been written, and lets further writes replace it; or undefined if it cannot.
+   * They may get ahead of what has been read by `lead` bytes.
+   */
+  rewind(lead: number): Promise<ByteSource | undefined>;
+}
 
 export const STDOUT = 1;
 
@@ -69,7 +78,7 @@ export async function openSink(path: string): Promise<Sink> {
 export class WholeFile implements Sink {
   readonly write: Write;
   private readonly target: string;
-  private readonly temporary: string;
+  readonly temporary: string;
   private fd: number | undefined;
 
   constructor(private readonly path: string) {
@@ -122,15 +131,4 @@ function inherit(fd: number, { uid, gid, mode }: Stats): void {
     } catch {}
   }
   fchmodSync(fd, mode & 0o7777);
-}
-
-function namedWriter(fd: number, name: string): Write {
-  const write = descriptorWriter(fd);
-  return (buffers) =>
-    write(buffers).catch((error) => {
-      const isClosed = ['EPIPE', 'ECONNRESET'].includes(systemCode(error) ?? '');
-      if (isClosed)
-        throw new ClosedPipe('output', `the reader of ${name} has closed it`, { cause: error });
-      throw failure('output', `cannot write to ${name}`, error);
-    });
 }

@@ -1,6 +1,6 @@
-import { writev } from 'node:fs';
+import { fstatSync, writev, writevSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { systemCode } from '../errors.js';
+import { failure, MergeError, systemCode } from '../errors.js';
 
 const MAX_BACKOFF_MS = 32;
 
@@ -10,13 +10,38 @@ export type Write = (buffers: Uint8Array[]) => Promise<void>;
 /** One attempt, which may write only some of the bytes. */
 export type Attempt = (buffers: Uint8Array[]) => Promise<number>;
 
-export function descriptorWriter(fd: number): Write {
-  return persistently(
-    (buffers) =>
-      new Promise((resolve, reject) => {
-        writev(fd, buffers, (error, written) => (error ? reject(error) : resolve(written)));
-      }),
-  );
+/** The end of `clfmerge *.log | head`, which is no cause for a message. */
+export class ClosedPipe extends MergeError {}
+
+/** Writes where the descriptor stands, or else from `start` on. */
+export function descriptorWriter(fd: number, start?: number): Write {
+  if (!fstatSync(fd).isFile()) {
+    return persistently(
+      (buffers) =>
+        new Promise((resolve, reject) => {
+          writev(fd, buffers, (error, written) => (error ? reject(error) : resolve(written)));
+        }),
+    );
+  }
+  // A file has no reader to wait for, and a trip to another thread would cost more than the copy.
+  let position = start;
+  return persistently(async (buffers) => {
+    const written = writevSync(fd, buffers, position);
+    if (position !== undefined) position += written;
+    return written;
+  });
+}
+
+/** The same, with every failure as a `MergeError` that names the output. */
+export function namedWriter(fd: number, name: string, start?: number): Write {
+  const write = descriptorWriter(fd, start);
+  return (buffers) =>
+    write(buffers).catch((error) => {
+      const isClosed = ['EPIPE', 'ECONNRESET'].includes(systemCode(error) ?? '');
+      if (isClosed)
+        throw new ClosedPipe('output', `the reader of ${name} has closed it`, { cause: error });
+      throw failure('output', `cannot write to ${name}`, error);
+    });
 }
 
 /** Keeps trying through short writes, and while a non-blocking pipe is full. */
@@ -45,4 +70,14 @@ export function after(buffers: Uint8Array[], written: number): Uint8Array[] {
     skipped -= buffers[i].length;
   }
   return [];
+}
+
+/** The first so many bytes of the buffers. */
+export function before(buffers: Uint8Array[], length: number): Uint8Array[] {
+  let left = length;
+  for (let i = 0; i < buffers.length; i++) {
+    if (left < buffers[i].length) return [...buffers.slice(0, i), buffers[i].subarray(0, left)];
+    left -= buffers[i].length;
+  }
+  return buffers;
 }

@@ -8,6 +8,7 @@ import {
   SLASH,
   SPACE,
 } from '../bytes/block.js';
+import type { Lines } from '../bytes/lines.js';
 import { closingQuote, findEither } from '../bytes/search.js';
 import { MINUTE } from '../units.js';
 import { parseStampPattern, StampPattern } from './stamp.js';
@@ -48,6 +49,22 @@ export class StampReader {
     return isLikeLastLine || this.search(block, start, at, end);
   }
 
+  /**
+   * Reads the line `from`, and those before `to` for as long as only their clocks differ from its own.
+   * They become groups, each of less than `groupSize` bytes before its last line.
+   */
+  readAlike(block: Block, lines: Lines, from: number, to: number, groupSize: number): void {
+    lines.groups = 0;
+    if (!this.read(block, lines.starts[from], lines.ends[from] - 1)) return;
+    const { pattern } = this;
+    lines.firsts[0] = from;
+    lines.times[0] = this.time;
+    lines.stamps[from] = this.at;
+    // Only the line before tells which of the two hours that look alike is meant.
+    const end = pattern.offset === undefined && !this.assumedZone.isFixed ? from + 1 : to;
+    readClocks(block, lines, end, groupSize, pattern, pattern.midnight - this.offset * MINUTE);
+  }
+
   private search(block: Block, start: number, firstMark: number, end: number): boolean {
     const { bytes } = block;
     this.cause = NO_TIMESTAMP;
@@ -85,6 +102,66 @@ export class StampReader {
     this.pattern = pattern;
     return this.readFamiliar(block, at, end) ? undefined : 'impossible time of day';
   }
+}
+
+/** The hot loop. It stops at whatever is unusual, which is left to `StampReader.read`. */
+function readClocks(
+  block: Block,
+  lines: Lines,
+  to: number,
+  groupSize: number,
+  pattern: StampPattern,
+  midnight: number,
+): void {
+  const { bytes, words } = block;
+  const { starts, ends, stamps, firsts, times } = lines;
+  const { length } = pattern;
+  // The last stamp with its brackets, as four doubles. Most lines repeat it, and need no reading.
+  const isShort = length <= 30;
+  let first = Number.NaN;
+  let second = Number.NaN;
+  let third = Number.NaN;
+  let fourth = Number.NaN;
+  let line = firsts[0];
+  let groupEnd = starts[line] + groupSize;
+  let groups = 1;
+  for (line++; line < to; line++) {
+    const start = starts[line];
+    const end = ends[line] - 1;
+    let at = findEither(block, start, end, OPEN_BRACKET, QUOTE) + 1;
+    if (at + length >= end) break;
+    const isRepeat =
+      words.getFloat64(at + length - 15, true) === third &&
+      words.getFloat64(at + length - 7, true) === fourth &&
+      words.getFloat64(at + 7, true) === second &&
+      words.getFloat64(at - 1, true) === first;
+    if (!isRepeat || start >= groupEnd) {
+      let timeOfDay = pattern.timeOfDay(block, at, end);
+      if (
+        timeOfDay < 0 &&
+        bytes[at - 1] === OPEN_BRACKET &&
+        isDigit(bytes[at]) &&
+        !startsLikeDate(bytes, at)
+      ) {
+        // A process id or an address in brackets is passed over.
+        at = findEither(block, at, end, OPEN_BRACKET, QUOTE) + 1;
+        timeOfDay = pattern.timeOfDay(block, at, end);
+      }
+      if (timeOfDay < 0 || bytes[at - 1] !== OPEN_BRACKET) break;
+      first = isShort ? words.getFloat64(at - 1, true) : Number.NaN;
+      second = words.getFloat64(at + 7, true);
+      third = words.getFloat64(at + length - 15, true);
+      fourth = words.getFloat64(at + length - 7, true);
+      if (start >= groupEnd || midnight + timeOfDay !== times[groups - 1]) {
+        firsts[groups] = line;
+        times[groups++] = midnight + timeOfDay;
+        groupEnd = start + groupSize;
+      }
+    }
+    stamps[line] = at;
+  }
+  firsts[groups] = line;
+  lines.groups = groups;
 }
 
 function findPattern(block: Block, at: number, end: number): StampPattern | string {

@@ -2,15 +2,23 @@ import { DAY, MINUTE } from '../units.js';
 
 /** A time zone. Offsets are minutes east of Greenwich; instants are epoch milliseconds. */
 export interface Zone {
+  /** What `parseZone` makes the same zone of. */
   readonly name: string;
+  readonly isFixed: boolean;
   offsetAt(instant: number): number;
 }
 
 export const MAX_OFFSET = 14 * 60;
+/** Offsets further apart than this are not one zone's summer and winter. */
+export const DAYLIGHT_SAVING = 60;
 const USUAL_LATENESS = 15 * MINUTE;
 
 export function fixedZone(offset: number): Zone {
-  return { name: offset === 0 ? 'UTC' : formatOffset(offset), offsetAt: () => offset };
+  return {
+    name: offset === 0 ? 'UTC' : formatOffset(offset),
+    isFixed: true,
+    offsetAt: () => offset,
+  };
 }
 
 export const UTC = fixedZone(0);
@@ -61,6 +69,7 @@ export function offsetOfClock(zone: Zone, clock: number, previous = -Infinity): 
 const MAX_REMEMBERED = 10_000;
 
 class NamedZone implements Zone {
+  readonly isFixed = false;
   private readonly format: Intl.DateTimeFormat;
   /** Intl takes microseconds to answer, and a line has nanoseconds. */
   private readonly offsetByMinute = new Map<number, number>();

@@ -21,7 +21,7 @@ test.each([
   ['blank lines', `\n \t\n${clean}\r\n\n`],
 ])('%s: the clean file’s result', async (_, text) => {
   expect(mergeFiles({ a: text })).toEqual(ok(clean));
-  expect((await runEngine([text], { blockSize: 1 })).output).toBe(clean);
+  expect((await runEngine([text], { sizes: { round: 1 } })).output).toBe(clean);
 });
 
 const PADDED = 'clfmerge: a:1: NUL bytes before the line were dropped\n';
@@ -29,7 +29,7 @@ const PADDED = 'clfmerge: a:1: NUL bytes before the line were dropped\n';
 test('NULs before lines and at the end are dropped, with one notice', async () => {
   const text = `${clean.replace(/^1/gm, `${'\0'.repeat(5000)}1`)}\0\0`;
   expect(mergeFiles({ a: text })).toEqual({ ...ok(clean), stderr: PADDED });
-  expect((await runEngine([text], { blockSize: 1 })).output).toBe(clean);
+  expect((await runEngine([text], { sizes: { round: 1 } })).output).toBe(clean);
 });
 
 test('gigabytes of NULs before a line are dropped', () => {

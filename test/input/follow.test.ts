@@ -141,7 +141,7 @@ describe.skipIf(!has('nginx', 'logrotate'))('on a real nginx under load', () => 
     });
     onTestFinished(() => nginx.kill() && once(nginx, 'exit'));
     await until(() => existsSync(join(cwd, 'pid')));
-    const live = start(CLFMERGE, ['-f', '--delay', '1', 'a.log', 'b.log'], { cwd });
+    const live = start(CLFMERGE, ['-f', '--delay', '0.1', 'a.log', 'b.log'], { cwd });
     const request = (id) => fetch(`http://127.0.0.1:${port}/${'ab'[id % 2]}/${id}`);
     await request(0);
     await until(() => live.stdout);
@@ -149,11 +149,12 @@ describe.skipIf(!has('nginx', 'logrotate'))('on a real nginx under load', () => 
     let sent = 1;
     let isRotating = true;
     const load = times(8, async () => {
-      while (isRotating && sent < 50_000) await request(sent++);
+      while (isRotating && sent < 500_000) await request(sent++);
     });
     for (let rotation = 0; rotation < 5; rotation++) {
-      const before = linesOf(live.stdout).length;
-      await until(() => linesOf(live.stdout).length > before + 300);
+      // A request to each log that is made well after the last rotation.
+      const probe = sent + 300;
+      await until(() => [probe, probe + 1].every((id) => live.stdout.includes(`/${id} `)));
       await once(spawn('logrotate', ['-f', '-s', 'state', 'rotate.conf'], { cwd }), 'exit');
     }
     isRotating = false;

@@ -5,7 +5,7 @@ import { seededRandom } from '../../bench/generate.js';
 import { blockOf } from '../../src/bytes/block.js';
 import { exportStream } from '../../src/export.js';
 import { StampReader } from '../../src/time/stamp-reader.js';
-import { UTC } from '../../src/time/zone.js';
+import { fixedZone, UTC } from '../../src/time/zone.js';
 import { runEngine } from '../support/engine.js';
 import { parseNdjson } from '../support/export.js';
 import { inShape, linesOf, SHAPES, stamp, times } from '../support/logs.js';
@@ -123,7 +123,7 @@ fuzz('timestamps agree with a plain reading, also after restating', anyShape, as
   const { output } = await runEngine([records], {
     bufferSize: 0,
     assumeZone: UTC,
-    zone: { offsetAt: () => -570 },
+    zone: fixedZone(-570),
   });
   expectNone(linesOf(output), (line, i) => plainInstant(line) !== ours(records[i]));
 });

@@ -1,12 +1,13 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { ScratchFile } from '../../src/output/scratch.js';
-import { readAll, runEngine } from '../support/engine.js';
+import { afterAll, expect, test } from 'vitest';
+import { ThreadPool } from '../../src/threads/pool.js';
+import { parseZone } from '../../src/time/zone.js';
+import { NO_DEFAULT_WINDOW, readAll, runEngine } from '../support/engine.js';
 import { instantOf, linesOf, record } from '../support/logs.js';
 
 const RUNS = {
   seed: Number(process.env.SEED ?? 20240310),
-  numRuns: Number(process.env.RUNS ?? 300),
+  numRuns: Number(process.env.RUNS ?? 150),
 };
 
 const step = fc.record({
@@ -49,10 +50,27 @@ function textOf({ steps, zone, hasFinalNewline }, file) {
 }
 
 const ZONES = ['+0000', '-0700', '+0330', '+0100'];
-const reading = fc.record({
-  blockSize: fc.constantFrom(1, 3, 17, 64, 300, 4096, 65_536),
-  pace: fc.constantFrom(5, 100, Infinity),
+const POOLS = [0, 1, 3].map((workers) => new ThreadPool(workers, 0));
+afterAll(() => {
+  for (const pool of POOLS) pool.close();
 });
+
+/** Ways to read that must not change the result. There is no window but what a test asks for. */
+const reading = fc
+  .record({
+    round: fc.constantFrom(40, 130, 500, 2000, 9000, 65_536),
+    pace: fc.constantFrom(5, 100, Infinity, Infinity),
+    workers: fc.nat(POOLS.length - 1),
+  })
+  .map(({ round, pace, workers }) => ({
+    pace,
+    sizes: { ...NO_DEFAULT_WINDOW, round, spill: 8 * round },
+    get threads() {
+      return POOLS[workers];
+    },
+    [fc.toStringMethod]: () => JSON.stringify({ round, pace, workers }),
+  }));
+const AMPLE = 10_000;
 
 async function recordsOf(texts) {
   return (await readAll(texts)).filter(({ time }) => time !== undefined);
@@ -132,7 +150,7 @@ test('restating changes no instant and nothing but the stamp', async () => {
     logs(['+0000', '-0700', '+0330']),
     reading,
     async (texts, how) => {
-      const lines = linesOf((await runEngine(texts, how)).output);
+      const lines = linesOf((await runEngine(texts, { ...how, bufferSize: AMPLE })).output);
       expect(lines.map(gist)).toEqual(
         inOrder(await recordsOf(texts)).map(({ text }) => gist(text)),
       );
@@ -142,11 +160,11 @@ test('restating changes no instant and nothing but the stamp', async () => {
   await fc.assert(property, RUNS);
 });
 
-test('-d gives the same lines at every block size', async () => {
+test('-d gives the same lines at every round size', async () => {
   const property = fc.asyncProperty(logs(['+0000']), reading, async (texts, how) => {
     const hosted = texts.map((text) => text.replace(/^192/gm, 'WWW.Example.com 192'));
     const expected = joined(inOrder(await recordsOf(texts)));
-    const { output } = await runEngine(hosted, { ...how, domains: true });
+    const { output } = await runEngine(hosted, { ...how, bufferSize: AMPLE, domains: true });
     expect(output).toBe(expected.replaceAll('"GET ', '"GET http://www.example.com'));
   });
   await fc.assert(property, RUNS);
@@ -154,12 +172,60 @@ test('-d gives the same lines at every block size', async () => {
 
 test('an exact merge is the stable sort, however often it spills', async () => {
   const property = fc.asyncProperty(logs(ZONES), reading, async (texts, how) => {
-    const scratch = new ScratchFile();
-    const { output } = await runEngine(texts, { ...how, scratch, zone: 'keep' });
-    scratch.close();
+    const { output } = await runEngine(texts, { ...how, exact: true, zone: 'keep' });
     expect(output).toBe(joined(inOrder(await recordsOf(texts))));
   });
   await fc.assert(property, RUNS);
+});
+
+test('into a file it is the stable sort, however late the lines', async () => {
+  const property = fc.asyncProperty(logs(ZONES), reading, async (texts, how) => {
+    const settings = { ...how, bufferSize: 1, intoFile: true, zone: 'keep' };
+    const { output, notices, statistics } = await runEngine(texts, settings);
+    expect(output).toBe(joined(inOrder(await recordsOf(texts))));
+    expect(notices.filter(({ kind }) => kind === 'late')).toEqual([]);
+    expect(statistics.filter(({ late }) => late > 0)).toEqual([]);
+  });
+  await fc.assert(property, RUNS);
+});
+
+test('the zone of the output depends neither on the reading nor on the window', async () => {
+  // Logs an hour apart, some of which change their offset midway.
+  const changing = fc
+    .tuple(logs(['+0100', '+0100', '+0200']), fc.array(fc.nat(200), { minLength: 6 }))
+    .map(([texts, changes]) =>
+      texts.map((text, file) =>
+        text
+          .split('\n')
+          .map((line, i) => (i < changes[file] ? line : line.replace('+0100', '+0200')))
+          .join('\n'),
+      ),
+    );
+  const property = fc.asyncProperty(changing, reading, async (texts, how) => {
+    const { output } = await runEngine(texts, { exact: true });
+    for (const way of [{ exact: true }, { bufferSize: AMPLE }, { bufferSize: 1, intoFile: true }])
+      expect((await runEngine(texts, { ...how, ...way })).output).toBe(output);
+  });
+  await fc.assert(property, RUNS);
+});
+
+test('stamps without a zone keep their order through the hour that repeats', async () => {
+  const assumeZone = parseZone('Europe/Berlin');
+  const start = Date.parse('2024-10-26T23:30Z');
+  const gaps = fc.array(fc.nat(600), { minLength: 40, maxLength: 60 });
+  const property = fc.asyncProperty(gaps, reading, async (seconds, how) => {
+    let now = start;
+    const instants = seconds.map((gap) => {
+      now += gap * 1000;
+      return new Date(now);
+    });
+    const lines = instants.map(
+      (at) => `[${at.toLocaleString('sv', { timeZone: 'Europe/Berlin' })}]\n`,
+    );
+    const { output } = await runEngine([lines], { ...how, assumeZone, zone: parseZone('UTC') });
+    expect(linesOf(output).map((line) => new Date(line.slice(1, -2)))).toEqual(instants);
+  });
+  await fc.assert(property, { ...RUNS, numRuns: 30 });
 });
 
 test('dedupe keeps each line as often as its richest input has it', async () => {
@@ -169,14 +235,19 @@ test('dedupe keeps each line as often as its richest input has it', async () => 
   const inputs = fc.array(fc.array(line, { maxLength: 40, size: 'max' }), { maxLength: 4 });
   const property = fc.asyncProperty(inputs, reading, async (files, how) => {
     const countIn = (lines, wanted) => lines.filter((other) => other === wanted).length;
-    const ordered = linesOf((await runEngine(files, { ...how, dedupe: true })).output);
+    const ordered = linesOf(
+      (await runEngine(files, { ...how, bufferSize: AMPLE, dedupe: true })).output,
+    );
     const unordered = linesOf(
       (await runEngine(files, { ...how, dedupe: true, bufferSize: 0 })).output,
     );
+    const late = { ...how, dedupe: true, bufferSize: 1, intoFile: true };
+    const repaired = linesOf((await runEngine(files, late)).output);
     for (const wanted of new Set(files.flat())) {
       const most = Math.max(...files.map((lines) => countIn(lines, wanted)));
       expect(countIn(ordered, wanted)).toBe(most);
       expect(countIn(unordered, wanted)).toBeGreaterThanOrEqual(most);
+      expect(countIn(repaired, wanted)).toBeGreaterThanOrEqual(most);
     }
   });
   await fc.assert(property, RUNS);

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Engine } from '../../src/merge/engine.js';
 import { bytesOf } from '../../src/merge/page.js';
 import { CLFMERGE, folderWith, mergeFiles, start } from '../support/commands.js';
-import { inputOf, runEngine } from '../support/engine.js';
+import { inputOf, NO_DEFAULT_WINDOW, runEngine } from '../support/engine.js';
 import { linesOf, record, sortedByTime, times } from '../support/logs.js';
 
 const YEARS = 20 * 365 * 86_400;
@@ -62,8 +62,15 @@ describe('the default window', () => {
 
 describe('-b', () => {
   test('repairs lines up to that late', () => {
-    const lines = withLateLine(40_000, 15_000);
-    expect(mergeFiles({ a: lines }, '-b', '15000').stdout === sortedByTime(lines).join('')).toBe(
+    const lines = withLateLine(260_000, 240_000);
+    expect(mergeFiles({ a: lines }, '-b', '240000').stdout === sortedByTime(lines).join('')).toBe(
+      true,
+    );
+  });
+
+  test('never shrinks the window', () => {
+    const lines = withLateLine(70_000, 59_100);
+    expect(mergeFiles({ a: lines }, '-b', '2000').stdout === sortedByTime(lines).join('')).toBe(
       true,
     );
   });
@@ -82,12 +89,12 @@ describe('-b', () => {
     });
   });
 
-  test('too small: the line is written, and one message says what to pass', () => {
-    const lines = withLateLine(60_000, 30_000);
+  test('too small for a pipe: the line is written, and one message says what to pass', () => {
+    const lines = withLateLine(260_000, 240_000);
     const { status, stdout, stderr } = mergeFiles({ a: lines }, '-b', '100');
     expect([status, haveSameLines(stdout, lines)]).toEqual([0, true]);
     expect(stderr).toMatch(
-      /^clfmerge: warning: 1 line too late [^\n]* a:30501; [^\n]*-b \d+[^\n]*\n$/,
+      /^clfmerge: warning: 1 line too late [^\n]* a:240501; [^\n]*-b \d+[^\n]*\n$/,
     );
     const cured = mergeFiles({ a: lines }, '-b', /-b (\d+)/.exec(stderr)[1]);
     expect(cured.stdout === sortedByTime(lines).join('')).toBe(true);
@@ -108,19 +115,38 @@ describe('a stray far-future line', () => {
   });
 
   test.each([
-    ['a burst', (lines) => lines.toSpliced(500, 0, ...times(100, (i) => record(YEARS + i)))],
+    ['a burst', (lines) => lines.toSpliced(500, 0, ...times(900, (i) => record(YEARS + i)))],
+    ['a burst at the start', (lines) => [...times(500, (i) => record(YEARS + i)), ...lines]],
+    [
+      'a burst in a quiet log',
+      (lines) =>
+        lines.filter((_, i) => i % 500 === 0).toSpliced(9, 0, ...times(300, () => record(YEARS))),
+    ],
     ['every other line', (lines) => lines.flatMap((line, i) => [line, record(YEARS - i)])],
     ['half an hour ahead', (lines) => lines.toSpliced(500, 0, record(2300, '/stray'))],
   ])('%s', async (_, spoil) => {
     const files = [spoil(steady('a')), steady('b')];
-    const { output } = await runEngine(files, { bufferSize: 10, blockSize: 1024 });
+    const { output } = await runEngine(files, {
+      bufferSize: 10,
+      sizes: { ...NO_DEFAULT_WINDOW, round: 8192 },
+    });
     expect(output === sortedByTime(files.flat()).join('')).toBe(true);
+  });
+
+  test('is named in a burst, unlike a later stretch of the log', async () => {
+    const kindsIn = async (a) => (await runEngine([a])).notices.map(({ kind }) => kind);
+    const ahead = (length) => times(length, (i) => record(1e6 + i));
+    expect(await kindsIn(steady('a').toSpliced(9000, 0, ...ahead(200)))).toEqual(['stray']);
+    expect(await kindsIn([...ahead(5000), ...steady('a')])).toEqual([]);
   });
 
   test('past 8 MiB of them, nothing is lost', async () => {
     const stray = record(YEARS, '/'.padEnd(20_000, 'x'));
     const lines = steady('a').flatMap((line, i) => (i % 50 ? line : [stray, line]));
-    const { output } = await runEngine([lines, steady('b')], { bufferSize: 10 });
+    const { output } = await runEngine([lines, steady('b')], {
+      bufferSize: 10,
+      sizes: NO_DEFAULT_WINDOW,
+    });
     expect(haveSameLines(output, [...lines, ...steady('b')])).toBe(true);
   });
 

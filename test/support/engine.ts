@@ -19,29 +19,54 @@ export function inputOf(name, text, pace = Infinity) {
       close() {},
     };
   };
-  return { name, peek: open, open };
+  return { name, canRest: pace === Infinity, peek: open, open };
 }
 
-/** Runs the engine over texts, reading each batch as late as its contract allows. */
-export async function runEngine(texts, { pace = Infinity, ...settings } = {}) {
+/** Takes away the default window, so that `bufferSize` is all there is. */
+export const NO_DEFAULT_WINDOW = {
+  window: { lines: 0, linesPerInput: 0, bytes: 0, ahead: 10 * 2 ** 20 },
+};
+
+/**
+ * Runs the engine over texts, reading each batch as late as its contract allows. With `intoFile` the
+ * output can be taken back, and fails if it is overwritten further ahead than the engine has said.
+ */
+export async function runEngine(texts, { pace = Infinity, intoFile = false, ...settings } = {}) {
   const rejected = [];
   const notices = [];
+  let output = '';
+  let previous = [];
+  let limit = Infinity;
+  const write = () => {
+    output += Buffer.concat(previous.splice(0)).toString('latin1');
+    if (output.length > limit) throw new Error('unread output was overwritten');
+  };
+  const rewind = async (lead) => {
+    write();
+    const old = inputOf('', output).open();
+    [output, limit] = ['', lead];
+    const read = async (...args) => {
+      const received = await old.read(...args);
+      limit += received;
+      return received;
+    };
+    return { ...old, read };
+  };
   const engine = new Engine(
     texts.map((text, index) => inputOf(`${index}`, [text].flat().join(''), pace)),
     {
       onReject: ({ input, line, cause, text }) =>
         rejected.push({ name: input.name, line, cause, text: text.toString('latin1') }),
       onNotice: (notice) => notices.push(notice),
+      output: intoFile ? { rewind } : undefined,
       ...settings,
     },
   );
-  let output = '';
-  let previous = [];
   for await (const batch of engine.batches()) {
-    output += Buffer.concat(previous).toString('latin1');
+    write();
     previous = batch.map(bytesOf);
   }
-  output += Buffer.concat(previous).toString('latin1');
+  write();
   return { output, rejected, notices, statistics: engine.statistics };
 }
 

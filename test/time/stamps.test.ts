@@ -161,6 +161,15 @@ describe('zones', () => {
     expect(stderr).toMatch(/^clfmerge: .*restated in \+0200.*\n$/);
   });
 
+  test.each([[[]], [['-b', '2000']], [['-b', '0']], [['--exact']]])(
+    'a mix that shows later keeps the zone written, with %j',
+    (args) => {
+      const a = times(40_000, (i) => record(i, '/', '+0100'));
+      const b = times(20_000, (i) => record(30_000 + i, '/', '+0200'));
+      expect(zonesIn(mergeFiles({ a, b }, ...args).stdout)).toEqual(['+0100']);
+    },
+  );
+
   test('--zone keep never restates', () => {
     const files = { a: log(0, 1, '+0200'), b: log(1, 2, '-0500') };
     const result = mergeFiles(files, '--zone', 'keep');

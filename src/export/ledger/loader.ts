@@ -85,7 +85,6 @@ export class Loader implements Consumer {
           if (this.spool.bytes >= batchSize) await this.commit(job, observer);
         }
         if (performance.now() >= dueAt) await this.commit(job, observer);
-        await new Promise(setImmediate);
       }
       await this.commit(job, observer);
       for (const log of this.logs) {
@@ -207,7 +206,7 @@ function noteSections(batch: Batch, sections: Map<number, Set<number>>): Map<num
   for (const { page, from, to } of batch) {
     for (let run = from; run < to; run++) {
       const first = sectionOf(page.lineNumbers[run]);
-      const last = sectionOf(page.lineNumbers[run] + page.lineCounts[run] - 1);
+      const last = sectionOf(page.lineNumbers[run] + page.linesIn(run) - 1);
       addTo(sections, page.inputs[run], first);
       if (last > first) addTo(sections, page.inputs[run], last);
     }

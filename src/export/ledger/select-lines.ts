@@ -1,4 +1,5 @@
 import { type Batch, Page, type Slice } from '../../merge/page.js';
+import { allocatePage } from '../../merge/page-pool.js';
 
 /** The lines that `isWanted`, which is asked about each line once, in order. */
 export function selectLines(
@@ -10,7 +11,7 @@ export function selectLines(
   for (const { page, from, to } of batch) {
     let first = from;
     for (let run = from; run < to; run++) {
-      const lines = page.lineCounts[run];
+      const lines = page.linesIn(run);
       let wanted = 0;
       for (let line = 0; line < lines; line++) {
         verdicts[line] = isWanted(page.inputs[run], page.lineNumbers[run] + line);
@@ -27,7 +28,7 @@ export function selectLines(
 }
 
 function partOfRun(from: Page, run: number, verdicts: readonly boolean[]): Slice {
-  const page = new Page(from.ends[run] - from.starts[run]);
+  const page = new Page(allocatePage(from.ends[run] - from.starts[run]));
   for (let start = from.starts[run], line = 0; start < from.ends[run]; line++) {
     const end = from.lineEnd(run, start);
     if (verdicts[line]) page.addLine(from, run, line, start, end);

@@ -73,8 +73,8 @@ export class Records {
   /** Adds as many of the runs `[from, to)` as there is room for, and returns where it stopped. */
   add(page: Page, from: number, to: number): number {
     let last = from;
-    for (let rows = this.count + page.lineCounts[from]; last + 1 < to; last++) {
-      rows += page.lineCounts[last + 1];
+    for (let rows = this.count + page.linesIn(from); last + 1 < to; last++) {
+      rows += page.linesIn(last + 1);
       const bytes = this.text.length + page.ends[last + 1] - page.starts[from];
       if (rows > CAPACITY || bytes > FULL_AT_BYTES) break;
     }

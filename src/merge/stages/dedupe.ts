@@ -1,28 +1,28 @@
-import { allocateBlock, type Block, copyBytes } from '../../bytes/block.js';
-import { equalBytes, hashBytes } from '../../bytes/compare.js';
+import { allocateBlock, copyBytes } from '../../bytes/block.js';
+import { equalBytes } from '../../bytes/compare.js';
 import type { Observer } from '../../input/report.js';
 import { MiB } from '../../units.js';
-import type { Batch, Page } from '../page.js';
-import type { PagePool } from '../page-pool.js';
-import { PageWriter } from '../page-writer.js';
+import { type Batch, type Page, selectRuns } from '../page.js';
 
 const MAX_REMEMBERED = 64 * MiB;
 const BUCKETS = 2 ** 14;
 
-/** How often one input has had one line. */
+/** A distinct line of the newest instant. */
 interface Tally {
   readonly hash: number;
-  /** The line's place among the remembered bytes. */
+  /** Its place among the remembered bytes. */
   readonly start: number;
-  readonly end: number;
-  readonly input: number;
+  readonly length: number;
+  /** How often it has been kept, and how often the input that had it last has had it. */
+  kept: number;
+  input: number;
   count: number;
   readonly next: Tally | undefined;
 }
 
 /**
- * Keeps each line as often as the input that has it most often. Equal lines have equal times,
- * so only the lines of the newest instant need to be remembered.
+ * Keeps each line as often as the input that has it most often. Equal lines have equal times, so
+ * only the lines of the newest instant need to be remembered, and they come input by input.
  */
 export class Deduper {
   private newest = -Infinity;
@@ -30,77 +30,53 @@ export class Deduper {
   private readonly remembered = allocateBlock(MAX_REMEMBERED);
   private filled = 0;
   private readonly buckets: (Tally | undefined)[] = new Array(BUCKETS).fill(undefined);
-  private usedBuckets: number[] = [];
+  private readonly usedBuckets: number[] = [];
   private hasOverflowed = false;
 
-  constructor(
-    private readonly pool: PagePool,
-    private readonly observer: Observer,
-  ) {}
+  constructor(private readonly observer: Observer) {}
 
-  process(batch: Batch): Batch {
-    const writer = new PageWriter(this.pool);
-    for (const { page, from, to } of batch) {
-      for (let run = from; run < to; run++) this.copyNewLines(page, run, writer);
-    }
-    return this.pool.lend(writer.pages);
-  }
-
-  private copyNewLines(page: Page, run: number, writer: PageWriter): void {
-    if (page.times[run] > this.newest) this.forgetAll(page.times[run]);
-    for (let start = page.starts[run], line = 0; start < page.ends[run]; line++) {
-      const end = page.lineEnd(run, start);
-      if (this.isNew(page.block, start, end, page.inputs[run])) {
-        writer.pageWithRoom(end - start).addLine(page, run, line, start, end);
-      }
-      start = end;
-    }
+  /** Each run must be one line. Those that have come back from the output have none, and stay. */
+  select(batch: Batch): Batch {
+    return selectRuns(batch, (page, run) => page.linesIn(run) === 0 || this.isNew(page, run));
   }
 
   /** Counts the line, and tells whether its input has now had it more often than any other. */
-  private isNew(block: Block, start: number, end: number, input: number): boolean {
-    const hash = hashBytes(block, start, end);
+  private isNew(page: Page, run: number): boolean {
+    if (page.times[run] > this.newest) this.forgetAll(page.times[run]);
+    const { block } = page;
+    const hash = page.hashes[run];
+    const input = page.inputs[run];
+    const start = page.starts[run];
+    const length = page.ends[run] - start;
     const bucket = hash & (BUCKETS - 1);
-    const length = end - start;
-    let twin: Tally | undefined;
-    let own: Tally | undefined;
-    let mostElsewhere = 0;
     for (let tally = this.buckets[bucket]; tally; tally = tally.next) {
-      if (tally.hash !== hash || tally.end - tally.start !== length) continue;
-      if (
-        tally.start !== twin?.start &&
-        !equalBytes(block, start, this.remembered, tally.start, length)
-      )
-        continue;
-      twin = tally;
-      if (tally.input === input) own = tally;
-      else mostElsewhere = Math.max(mostElsewhere, tally.count);
+      if (tally.hash !== hash || tally.length !== length) continue;
+      if (!equalBytes(block, start, this.remembered, tally.start, length)) continue;
+      // Only a late line can come after a later input's. Its count is not known, so it is kept.
+      if (input < tally.input) return true;
+      tally.count = input === tally.input ? tally.count + 1 : 1;
+      tally.input = input;
+      if (tally.count <= tally.kept) return false;
+      tally.kept++;
+      return true;
     }
-    if (own) return ++own.count > mostElsewhere;
 
-    const at = twin?.start ?? this.remember(block, start, end);
-    if (at < 0) return true;
+    if (this.filled + length > MAX_REMEMBERED) {
+      if (!this.hasOverflowed) this.observer.onNotice?.({ kind: 'crowded', time: this.newest });
+      this.hasOverflowed = true;
+      return true;
+    }
     const next = this.buckets[bucket];
     if (!next) this.usedBuckets.push(bucket);
-    this.buckets[bucket] = { hash, start: at, end: at + length, input, count: 1, next };
-    return mostElsewhere === 0;
-  }
-
-  private remember(block: Block, start: number, end: number): number {
-    const at = this.filled;
-    if (at + end - start <= MAX_REMEMBERED) {
-      this.filled = copyBytes(block, start, end, this.remembered, at);
-      return at;
-    }
-    if (!this.hasOverflowed) this.observer.onNotice?.({ kind: 'crowded', time: this.newest });
-    this.hasOverflowed = true;
-    return -1;
+    this.buckets[bucket] = { hash, start: this.filled, length, kept: 1, input, count: 1, next };
+    this.filled = copyBytes(block, start, start + length, this.remembered, this.filled);
+    return true;
   }
 
   private forgetAll(newest: number): void {
     this.newest = newest;
     this.filled = 0;
-    for (const bucket of this.usedBuckets) this.buckets[bucket] = undefined;
-    this.usedBuckets = [];
+    for (let bucket = this.usedBuckets.pop(); bucket !== undefined; bucket = this.usedBuckets.pop())
+      this.buckets[bucket] = undefined;
   }
 }

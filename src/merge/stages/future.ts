@@ -1,5 +1,6 @@
-import type { InputStatistics, Observer } from '../../input/report.js';
+import type { Observer } from '../../input/report.js';
 import { DAY } from '../../units.js';
+import type { Intake } from '../intake.js';
 import type { Batch } from '../page.js';
 
 /** Warns, once for each input, of output that is dated over a day ahead of this machine's clock. */
@@ -7,18 +8,19 @@ export class FutureWatch {
   private readonly named = new Set<number>();
 
   constructor(
-    private readonly inputs: readonly InputStatistics[],
+    private readonly intake: Intake,
     private readonly observer: Observer,
   ) {}
 
-  inspect(batch: Batch): Batch {
+  inspect(batch: Batch): void {
     const limit = Date.now() + DAY;
+    if (this.intake.latest <= limit) return;
     for (const { page, from, to } of batch) {
       const { times, inputs, lineNumbers } = page;
       for (let run = from; run < to; run++) {
         if (times[run] <= limit || this.named.has(inputs[run])) continue;
         this.named.add(inputs[run]);
-        const { name } = this.inputs[inputs[run]];
+        const { name } = this.intake.statistics[inputs[run]];
         this.observer.onNotice?.({
           kind: 'future',
           name,
@@ -27,6 +29,5 @@ export class FutureWatch {
         });
       }
     }
-    return batch;
   }
 }

@@ -1,7 +1,8 @@
 import { refuseIf } from '../../errors.js';
 import type { Moment } from '../../time/moment.js';
 import { fixedZone, type Zone } from '../../time/zone.js';
-import type { Batch, Page, Slice } from '../page.js';
+import { type Batch, selectRuns } from '../page.js';
+import type { Verdict } from './zone-keeper.js';
 
 export interface Bounds {
   readonly since?: Moment;
@@ -9,7 +10,7 @@ export interface Bounds {
 }
 
 /** The instants of the bounds, if their clocks are read in `zone`. */
-export function instantsOf({ since, until }: Bounds, zone: Zone, zoneNow = zone): [number, number] {
+function instantsOf({ since, until }: Bounds, zone: Zone, zoneNow = zone): [number, number] {
   return [since?.(zone, zoneNow) ?? -Infinity, until?.(zone, zoneNow) ?? Infinity];
 }
 
@@ -26,31 +27,22 @@ export class Range {
   private readonly instantsByOffset = new Map<number, [number, number]>();
   private readonly instants: [number, number];
 
-  /** A bound without a zone is read in `zone`, or by the clock of each run, given `offsetOf`. */
+  /** A bound without a zone is read in `zone`, or else on the clock that each run is written with. */
   constructor(
     private readonly bounds: Bounds,
     private readonly zone: Zone,
-    private readonly offsetOf?: (page: Page, run: number) => number,
+    private readonly followsOutput: boolean,
   ) {
     refuseIfBackwards(bounds, [zone]);
     this.instants = instantsOf(bounds, zone);
   }
 
-  select(batch: Batch): Batch {
-    const selected: Slice[] = [];
-    for (const { page, from, to } of batch) {
-      for (let run = from; run < to; run++) {
-        const first = run;
-        while (run < to && this.includes(page, run)) run++;
-        if (run > first) selected.push({ page, from: first, to: run });
-      }
-    }
-    return selected;
-  }
-
-  private includes(page: Page, run: number): boolean {
-    const instants = this.offsetOf ? this.instantsAt(this.offsetOf(page, run)) : this.instants;
-    return page.times[run] >= instants[0] && page.times[run] < instants[1];
+  select(batch: Batch, verdict: Verdict | undefined): Batch {
+    return selectRuns(batch, ({ times, zones }, run) => {
+      const offset = verdict && times[run] >= verdict.time ? verdict.offset : zones[run];
+      const instants = this.followsOutput ? this.instantsAt(offset) : this.instants;
+      return times[run] >= instants[0] && times[run] < instants[1];
+    });
   }
 
   private instantsAt(offset: number): [number, number] {

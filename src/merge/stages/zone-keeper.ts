@@ -1,81 +1,159 @@
+import type { Observer } from '../../input/report.js';
+import { roomForEdits } from '../../log-format/line-editor.js';
 import { StampRestater } from '../../log-format/restate.js';
 import { StampReader } from '../../time/stamp-reader.js';
-import { fixedZone, UTC, type Zone } from '../../time/zone.js';
-import { editLines } from '../edit.js';
-import type { Batch } from '../page.js';
+import { DAYLIGHT_SAVING, fixedZone, type Zone } from '../../time/zone.js';
+import { DAY, MiB } from '../../units.js';
+import { type Batch, type Page, type Slice, sizeOf } from '../page.js';
 import type { PagePool } from '../page-pool.js';
-import type { FirstStamp } from '../probe.js';
-import type { ScanContext } from '../scanner.js';
+import { PageWriter } from '../page-writer.js';
 
-/** Offsets further apart than this, in minutes, are not one zone's summer and winter. */
-const DAYLIGHT_SAVING = 60;
+/** A change of offset that stands for so long, in time or in output, is one of daylight saving. */
+const PROBATION = 7 * DAY;
+const PROBATION_BYTES = 4 * MiB;
+
+/** From which time on stamps are restated, and with what offset. */
+export interface Verdict {
+  readonly time: number;
+  readonly offset: number;
+}
+
+/** The lines since a change of offset, which wait to show whether the inputs mix zones. */
+interface Doubt extends Verdict {
+  readonly held: PageWriter;
+  bytes: number;
+  readonly input: number;
+  hasOtherInputs: boolean;
+}
 
 /**
- * Keeps the output's clock digits in one zone, since Webalizer and AWStats read nothing else.
- * Lines pass untouched until the inputs prove to mix zones.
+ * Keeps the output's clock digits in one zone, since Webalizer and AWStats read nothing else. Lines
+ * pass untouched until the offset changes by over an hour, or changes back and forth between inputs.
+ * It sees only the ordered lines, so its verdict cannot depend on how they were read.
  */
 export class ZoneKeeper {
-  private restater: StampRestater | undefined;
-  /** The offset of the last line written, and the range of all so far. */
-  private written: { offset: number; lowest: number; highest: number } | undefined;
+  verdict: Verdict | undefined;
+  /** The offset being written, the range of all so far, and the newest time. */
+  private offset = Number.NaN;
+  private lowest = Infinity;
+  private highest = -Infinity;
+  private newest = -Infinity;
+  private doubt: Doubt | undefined;
   private readonly stamp: StampReader;
 
   constructor(
-    private readonly firstStamps: readonly FirstStamp[],
-    private readonly context: ScanContext,
+    assumedZone: Zone,
+    /** All offsets that have been read, which is further than the lines here have come. */
+    private readonly offsetsRead: ReadonlySet<number>,
     private readonly pool: PagePool,
+    private readonly observer: Observer,
+    /** The verdict on lines that have been through here before, which stands. */
+    private readonly earlier?: Verdict,
   ) {
-    this.stamp = new StampReader(context.assumedZone);
+    this.stamp = new StampReader(assumedZone);
   }
 
-  process(batch: Batch): Batch {
-    if (batch.length === 0) return batch;
-    if (!this.restater && !this.written && this.startsMixed()) this.restateIn(UTC);
-    if (this.restater) return editLines(batch, this.restater, this.stamp, this.pool);
-
-    for (const [index, { page, from, to }] of batch.entries()) {
-      for (let run = from; run < to; run++) {
-        if (this.written && this.context.zones.offsets.size === 1) return batch;
-        this.stamp.read(page.block, page.starts[run], page.ends[run]);
-        if (this.admitOffset(page.inputs[run], page.times[run], this.stamp.offset)) continue;
-        const before = run > from ? [{ page, from, to: run }] : [];
-        const rest = [{ page, from: run, to }, ...batch.slice(index + 1)];
-        return [...batch.slice(0, index), ...before, ...this.process(rest)];
+  process(batch: Batch, mayHold: boolean): Batch {
+    const passed: Slice[] = [];
+    const restated: Slice[] = [];
+    for (const { page, from, to } of batch) {
+      for (let run = from; run < to; ) {
+        const end = this.verdict ? to : this.endOfSameness(page, run, to);
+        const slice = { page, from: run, to: end };
+        if (end === run) this.judge(page, run, passed, restated);
+        else if (this.verdict) restated.push(slice);
+        else if (this.doubt) this.hold(slice, this.doubt);
+        else passed.push(slice);
+        run = end;
       }
     }
-    return batch;
+    if (!mayHold) passed.push(...this.endDoubt());
+    return this.verdict ? passed.concat(this.restate(restated, this.verdict)) : passed;
   }
 
-  startsMixed(): boolean {
-    const { zones } = this.context;
-    const offsets = [...new Set(this.firstStamps.map(({ offset }) => offset))];
-    if (offsets.length < 2) return false;
-    if (Math.max(...offsets) - Math.min(...offsets) > DAYLIGHT_SAVING) return true;
-    return this.firstStamps.some(({ input, time, offset }) => {
-      const span = zones.spanAt(input, time, offset);
-      const startsWithin = (other: FirstStamp) =>
-        other.offset !== offset && other.time >= time && other.time <= (span?.last ?? time);
-      return span !== undefined && this.firstStamps.some(startsWithin);
-    });
-  }
-
-  /** Whether the next line may keep its offset. If not, restating starts with it. */
-  private admitOffset(input: number, time: number, offset: number): boolean {
-    const { written } = this;
-    if (written?.offset === offset) return true;
-    const lowest = Math.min(offset, written?.lowest ?? offset);
-    const highest = Math.max(offset, written?.highest ?? offset);
-    const isFarApart = highest - lowest > DAYLIGHT_SAVING;
-    if (written && (isFarApart || this.context.zones.conflicts(input, time, offset))) {
-      this.restateIn(fixedZone(written.offset));
-      return false;
+  /** The first run that calls for a decision. */
+  private endOfSameness(page: Page, from: number, to: number): number {
+    const { times, zones, starts } = page;
+    const { doubt, offset } = this;
+    const deadline = Math.min(
+      this.earlier?.time ?? Infinity,
+      (doubt?.time ?? Infinity) + PROBATION,
+    );
+    const limit = doubt ? starts[from] + PROBATION_BYTES - doubt.bytes : Infinity;
+    let run = this.offsetsRead.size === 1 && zones[from] === offset ? to : from;
+    for (; run < to && times[run] < deadline && starts[run] < limit; run++) {
+      if (zones[run] === offset) continue;
+      // Around a change of daylight saving, a line that is written late has the old offset.
+      const isLate = times[run] < Math.max(this.newest, run > from ? times[run - 1] : -Infinity);
+      if (!isLate || this.isFarApart(zones[run])) break;
     }
-    this.written = { offset, lowest, highest };
-    return true;
+    if (run > from) this.newest = Math.max(this.newest, times[run - 1]);
+    return run;
   }
 
-  private restateIn(zone: Zone): void {
-    this.restater = new StampRestater(zone);
-    this.context.observer.onNotice?.({ kind: 'restated', zone: zone.name });
+  private judge(page: Page, run: number, passed: Slice[], restated: Slice[]): void {
+    const { doubt, earlier } = this;
+    const [time, offset, input] = [page.times[run], page.zones[run], page.inputs[run]];
+    if (doubt && (time >= doubt.time + PROBATION || doubt.bytes >= PROBATION_BYTES)) {
+      passed.push(...this.endDoubt());
+      return;
+    }
+    const isFirst = Number.isNaN(this.offset);
+    const isMix =
+      (earlier && time >= earlier.time) ||
+      this.isFarApart(offset) ||
+      (doubt && (doubt.hasOtherInputs || input !== doubt.input));
+    if (isMix) {
+      this.verdict = doubt ?? (isFirst && earlier ? earlier : { time, offset: this.offset });
+      restated.push(...this.endDoubt());
+      if (this.verdict.offset !== earlier?.offset)
+        this.observer.onNotice?.({ kind: 'restated', zone: fixedZone(this.verdict.offset).name });
+      return;
+    }
+    if (!isFirst) {
+      const held = new PageWriter(this.pool);
+      this.doubt ??= { time, offset: this.offset, held, bytes: 0, input, hasOtherInputs: false };
+    }
+    this.offset = offset;
+    this.lowest = Math.min(this.lowest, offset);
+    this.highest = Math.max(this.highest, offset);
+  }
+
+  private isFarApart(offset: number): boolean {
+    return Math.max(this.highest, offset) - Math.min(this.lowest, offset) > DAYLIGHT_SAVING;
+  }
+
+  private hold(slice: Slice, doubt: Doubt): void {
+    doubt.held.copySlice(slice);
+    doubt.bytes += sizeOf(slice);
+    const inputs = slice.page.inputs.subarray(slice.from, slice.to);
+    doubt.hasOtherInputs ||= inputs.some((input) => input !== doubt.input);
+  }
+
+  private endDoubt(): Batch {
+    const pages = this.doubt?.held.pages ?? [];
+    this.doubt = undefined;
+    return this.pool.lend(pages);
+  }
+
+  private restate(batch: Batch, { offset }: Verdict): Batch {
+    const { stamp, pool } = this;
+    const restater = new StampRestater(fixedZone(offset));
+    const writer = new PageWriter(pool);
+    for (const { page, from, to } of batch) {
+      for (let run = from; run < to; run++) {
+        const copy = writer.pageWithRoom(roomForEdits(restater, page.ends[run] - page.starts[run]));
+        let at = copy.used;
+        for (let start = page.starts[run], end = start; start < page.ends[run]; start = end) {
+          end = page.lineEnd(run, start);
+          // The hint that settles a stamp without a zone in the hour that repeats.
+          stamp.time = page.times[run];
+          stamp.read(page.block, start, end);
+          at = restater.edit(page.block, start, end, stamp, copy.block, at);
+        }
+        copy.addRunLike(page, run, at);
+      }
+    }
+    return pool.lend(writer.pages);
   }
 }

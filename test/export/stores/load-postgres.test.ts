@@ -130,7 +130,7 @@ describe.skipIf(!has(PG_CTL))('on a real PostgreSQL', () => {
       });
       await load('--column', 'ip', 'a');
       const wider = ['ip', 'vhost', 'status'].flatMap((name) => ['--column', name]);
-      expect(await load(...wider, 'a', 'b')).toEqual(SILENT);
+      expect(await load('-q', ...wider, 'a', 'b')).toEqual(SILENT);
       expect(await query(`SELECT vhost, status FROM ${target.table} ORDER BY partition`)).toEqual([
         { vhost: null, status: null },
         { vhost: expect.stringContaining('example.org'), status: 200 },

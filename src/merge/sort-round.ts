@@ -1,0 +1,94 @@
+import { allocateBlock, copyBytes } from '../bytes/block.js';
+import type { Job } from '../threads/pool.js';
+import { Page } from './page.js';
+import { allocatePage } from './page-pool.js';
+import { RadixSort } from './radix-sort.js';
+import { Piece, Rejected, type Round, type SortedRound } from './round.js';
+import { Run, Scanner } from './scanner.js';
+
+/** Sorting a round is a pure function, from bytes to a sorted page, so any thread can do it. */
+export const job: Job<Round, SortedRound> = {
+  module: '#sort-round',
+  run: sortRound,
+  memoryOf: ({ memory }) => [memory.lines, memory.index],
+};
+
+// Each thread reuses these from round to round. They carry nothing over that changes a result.
+let arena = allocateBlock(0);
+let last: { settings: string; scanner: Scanner } | undefined;
+const radixSort = new RadixSort();
+
+function sortRound({ settings, memory, pieces }: Round): SortedRound {
+  if (last?.settings !== JSON.stringify(settings))
+    last = { settings: JSON.stringify(settings), scanner: new Scanner(settings) };
+  const { scanner } = last;
+  let size = 0;
+  for (let row = 0; row < pieces.length; row += Piece.FIELDS)
+    size += pieces[row + Piece.length] | 0;
+
+  // One block holds the raw, the edited and the sorted lines: copyWithin is the cheapest small copy.
+  const room = size + 2 * scanner.roomFor(size);
+  if (arena.bytes.length < room) arena = allocateBlock(2 * room);
+  scanner.scan(new Uint8Array(memory.lines, 0, size), arena, pieces);
+
+  const { count, keys, causes, offsets, editedEnd: sortedStart } = scanner;
+  const order = radixSort.orderOf(keys, count, scanner.lowestKey, scanner.highestKey);
+  const rejections = new Int32Array(scanner.rejections);
+  const runsEnd = gatherRuns(scanner, order, sortedStart);
+  const length = gatherRejected(rejections, runsEnd, sortedStart) - sortedStart;
+
+  const fits = length + 4 < memory.lines.byteLength;
+  const page = new Page(fits ? memory : allocatePage(Math.ceil(1.25 * length)));
+  copyBytes(arena, sortedStart, sortedStart + length, page.block, 0);
+  page.reserveRuns(count);
+  enterRuns(scanner, order, pieces, page);
+  return { memory: page.memory, pieces, count, rejections, causes, offsets };
+}
+
+/** Lays the runs out in order from `arena[start]` on, and returns where they end. */
+function gatherRuns({ runs, count }: Scanner, order: Int32Array, start: number): number {
+  let at = start;
+  for (let i = 0; i < count; ) {
+    const from = runs[order[i] * Run.FIELDS + Run.start];
+    let to = from;
+    // Runs that stay neighbours, as most of one input's do, are moved in one go.
+    do to = runs[order[i++] * Run.FIELDS + Run.end];
+    while (i < count && runs[order[i] * Run.FIELDS + Run.start] === to);
+    at = copyBytes(arena, from, to, arena, at);
+  }
+  return at;
+}
+
+/** The same for the rejected lines, whose places then count from `origin`. */
+function gatherRejected(rejections: Int32Array, start: number, origin: number): number {
+  let at = start;
+  for (let row = 0; row < rejections.length; row += Rejected.FIELDS) {
+    const from = rejections[row + Rejected.start];
+    rejections[row + Rejected.start] = at - origin;
+    at = copyBytes(arena, from, rejections[row + Rejected.end], arena, at);
+    rejections[row + Rejected.end] = at - origin;
+  }
+  return at;
+}
+
+function enterRuns(scanner: Scanner, order: Int32Array, pieces: Float64Array, page: Page): void {
+  const { runs, count } = scanner;
+  const hasHashes = scanner.settings.hashSeed !== undefined;
+  const { times, lineNumbers, offsets, ends, linesBefore, inputs, zones, hashes } = page;
+  let used = 0;
+  let lines = 0;
+  for (let run = 0; run < count; run++) {
+    const row = order[run] * Run.FIELDS;
+    const piece = runs[row + Run.piece];
+    used += runs[row + Run.end] - runs[row + Run.start];
+    lines += runs[row + Run.lines];
+    times[run] = scanner.times[order[run]];
+    lineNumbers[run] = runs[row + Run.line];
+    offsets[run] = pieces[piece + Piece.offset] + runs[row + Run.offset];
+    ends[run] = used;
+    linesBefore[run + 1] = lines;
+    inputs[run] = piece;
+    zones[run] = runs[row + Run.zone];
+    if (hasHashes) hashes[run] = runs[row + Run.hash];
+  }
+}

@@ -1,0 +1,157 @@
+import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
+import {
+  MessageChannel,
+  type MessagePort,
+  receiveMessageOnPort,
+  Worker,
+} from 'node:worker_threads';
+import { failure } from '../errors.js';
+import { MiB } from '../units.js';
+
+/** Past this many, the thread that hands out the work cannot keep up. */
+const MAX_WORKERS = 3;
+/** Less work than this is over before a worker has started and warmed up. */
+const WORTH_A_WORKER = 12 * MiB;
+/** Enough that a worker is not idle while this thread runs a task, or waits for its output. */
+const TASKS_PER_WORKER = 3;
+
+/** A pure function that any thread can run. */
+export interface Job<In, Out> {
+  /** The name, among the package's imports, of a module that exports this as `job`. */
+  readonly module: `#${string}`;
+  run(input: In): Out;
+  /** The memory that moves with a value, instead of being copied. */
+  memoryOf(value: In | Out): ArrayBuffer[];
+}
+
+export interface Task<Out> {
+  readonly isDone: boolean;
+  readonly result: Promise<Out>;
+}
+
+/** The first memory that leaves a thread makes V8 throw away its compiled code, so let that be early. */
+export function prepareToMoveMemory(): void {
+  const memory = new ArrayBuffer(0);
+  structuredClone(memory, { transfer: [memory] });
+}
+
+/** One worker, and the tasks that it has been given. It answers them in order. */
+class Member {
+  isReady = false;
+  readonly tasks: { resolve(result: unknown): void; reject(error: unknown): void }[] = [];
+  private readonly worker: Worker;
+  private readonly port: MessagePort;
+
+  constructor() {
+    const { port1, port2 } = new MessageChannel();
+    // By the package's own name for it, which holds wherever this module has been bundled to.
+    this.worker = new Worker(createRequire(import.meta.url).resolve('#worker'), {
+      workerData: port2,
+      transferList: [port2],
+      execArgv: [],
+      env: {},
+      // Or the worker would make our own stdout non-blocking.
+      stdout: true,
+      stderr: true,
+      resourceLimits: { maxYoungGenerationSizeMb: 3, codeRangeSizeMb: 16 },
+    });
+    this.worker.on('error', (error) => this.lose(error));
+    this.worker.on('exit', (code) => this.lose(`exit status ${code}`));
+    this.port = port1.on('message', (result) => this.accept(result));
+    // Only a task keeps a program alive: it may have stopped reading.
+    this.port.unref();
+    this.worker.unref();
+  }
+
+  run<In, Out>(job: Job<In, Out>, input: In): Task<Out> {
+    this.port.postMessage({ module: job.module, input }, job.memoryOf(input));
+    this.worker.ref();
+    let isDone = false;
+    const result = new Promise<Out>((resolve, reject) => {
+      const settle = (value: Out) => {
+        isDone = true;
+        resolve(value);
+      };
+      this.tasks.push({ resolve: settle, reject });
+    });
+    // Whoever waits for it gets the error. Tasks after a failed one are never waited for.
+    result.catch(() => {});
+    return {
+      result,
+      get isDone() {
+        return isDone;
+      },
+    };
+  }
+
+  /** Takes the results that have arrived, without waiting for a turn of the event loop. */
+  collect(): void {
+    for (let next = receiveMessageOnPort(this.port); next; next = receiveMessageOnPort(this.port))
+      this.accept(next.message);
+  }
+
+  close(): void {
+    void this.worker.terminate();
+  }
+
+  /** The first message only says that the worker has started. */
+  private accept(result: unknown): void {
+    this.isReady = true;
+    this.tasks.shift()?.resolve(result);
+    if (this.tasks.length === 0) this.worker.unref();
+  }
+
+  /** Its tasks took their memory with them. If it has none, the others simply do its share. */
+  private lose(cause: unknown): void {
+    this.port.close();
+    this.isReady = false;
+    for (const { reject } of this.tasks.splice(0))
+      reject(failure('output', 'a worker thread has died, so the output is incomplete', cause));
+  }
+}
+
+/** Runs jobs on workers, and on this thread when they are busy, absent or not worth starting. */
+export class ThreadPool {
+  private readonly members: Member[] = [];
+  private expected = 0;
+
+  constructor(
+    private unstarted = Math.min(MAX_WORKERS, availableParallelism() - 1),
+    private readonly worthStarting = WORTH_A_WORKER,
+  ) {}
+
+  /** How many tasks are worth having under way before waiting for the oldest. */
+  get backlog(): number {
+    return TASKS_PER_WORKER * (this.members.length + 1);
+  }
+
+  /** Tells of so many more bytes of work. The workers start once there is enough. */
+  expect(bytes: number): void {
+    this.expected += bytes;
+    for (; this.unstarted > 0 && this.expected >= this.worthStarting; this.unstarted--) {
+      prepareToMoveMemory();
+      try {
+        this.members.push(new Member());
+      } catch {
+        // This thread does its share.
+      }
+    }
+  }
+
+  run<In, Out>(job: Job<In, Out>, input: In, mayMove = true): Task<Out> {
+    let idlest: Member | undefined;
+    for (const member of this.members) {
+      member.collect();
+      if (member.isReady && member.tasks.length < (idlest?.tasks.length ?? TASKS_PER_WORKER))
+        idlest = member;
+    }
+    if (idlest && mayMove) return idlest.run(job, input);
+    return { isDone: true, result: Promise.resolve(job.run(input)) };
+  }
+
+  close(): void {
+    this.unstarted = 0;
+    for (const member of this.members.splice(0)) member.close();
+  }
+}

@@ -1,0 +1,51 @@
+import { appendFileSync, cpSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { execute, folderWith, has, ROOT, shell } from '../support/commands.js';
+import { record, times } from '../support/logs.js';
+
+const big = times(1_200_000, (i) => record(i >> 8)).join('');
+
+/** Runs a copy of the command, after `spoil` has had its way with the files that workers load. */
+function mergeWith(spoil, log = big) {
+  const cwd = folderWith({ log });
+  for (const name of ['bin', 'dist', 'package.json'])
+    cpSync(join(ROOT, name), join(cwd, name), { recursive: true });
+  spoil(join(cwd, 'dist/worker.cjs'), join(cwd, 'dist/sort-round.cjs'));
+  const { stdout, ...result } = execute(process.execPath, ['bin/clfmerge.cjs', 'log'], { cwd });
+  return { ...result, isWhole: stdout === log, started: shell('ls started*', cwd).stdout };
+}
+
+const announce = (worker) => appendFileSync(worker, "require('fs').writeFileSync('started', '');");
+const WHOLE = { status: 0, stderr: '', isWhole: true };
+
+describe.skipIf(availableParallelism() < 2 || !has('bash'))('a worker', () => {
+  test('starts for a large input, and not for a small one', () => {
+    expect(mergeWith(announce)).toEqual({ ...WHOLE, started: 'started\n' });
+    expect(mergeWith(announce, record(0).repeat(50_000))).toEqual({ ...WHOLE, started: '' });
+  });
+
+  test.each([
+    ['is missing', (worker) => rmSync(worker)],
+    ['fails as it starts', (worker) => writeFileSync(worker, 'throw new Error("no")')],
+    ['never gets ready', (worker) => writeFileSync(worker, 'setInterval(() => {}, 1000)')],
+  ])('that %s leaves the work to the main thread', (_, spoil) => {
+    expect(mergeWith(spoil)).toMatchObject(WHOLE);
+  });
+
+  test.each([
+    ['throws', 'throw new Error("broken")', 'broken'],
+    ['exits', 'process.exit(7)', 'exit status 7'],
+  ])('that %s over a round is an error', (_, code, cause) => {
+    expect(mergeWith((_, job) => appendFileSync(job, code))).toMatchObject({
+      status: 3,
+      stderr: expect.stringMatching(`^clfmerge: a worker thread has died.*: ${cause}\n$`),
+    });
+  });
+
+  test.each(['-n 26', '-v 1500000'])('is no obstacle under ulimit %s', (limit) => {
+    const { stdout, stderr } = shell(`ulimit ${limit}; clfmerge log`, folderWith({ log: big }));
+    expect([stdout === big, stderr]).toEqual([true, '']);
+  });
+});
