@@ -33,10 +33,7 @@ export async function mergeToFile(
   options: MergeOptions = {},
 ): Promise<readonly InputStatistics[]> {
   const destination = new Destination(pathFrom(path), options?.follow);
-  const job = new MergeJob(sources, options, {
-    output: destination.identity,
-    rewindable: destination.rewindable,
-  });
+  const job = new MergeJob(sources, options, { ...destination, output: destination.identity });
   await destination.write(piecesOf(job.batches()), job).finally(job.close);
   job.throwIfIncomplete();
   return job.statistics;

@@ -62,6 +62,7 @@ function planFile(options: ExportOptions, stdoutFilter?: Filter): Consumer {
   const filter = destination.isStdout ? stdoutFilter?.(file.encoding) : undefined;
   return {
     output: destination.identity,
+    busyCores: destination.busyCores + Number(file.encoding.name === 'orc'),
     usesStdout: destination.isStdout,
     consume(batches, job, observer) {
       async function* pieces() {

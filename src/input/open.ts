@@ -20,6 +20,7 @@ import type { Observer } from './report.js';
 import { StreamInput } from './stream-input.js';
 
 const STDIN = 0;
+const USUAL_COMPRESSION = 10;
 export const STDIN_NAMES = ['-', '/dev/stdin'];
 
 /** Where the merge is written, which must not be read as well. */
@@ -71,6 +72,17 @@ export class OpenInputs {
       this.close();
       throw error;
     }
+  }
+
+  /** The bytes in plain files, and whether a decompressor or the writer of a pipe will be kept busy. */
+  get workload(): { plainSize: number; takesCore: boolean } {
+    let [plainSize, compressedSize, hasStream] = [0, 0, false];
+    for (const input of this.inputs) {
+      if (input instanceof StreamInput) hasStream = true;
+      else if (input instanceof FileInput && input.codec) compressedSize += input.file.size;
+      else plainSize += input.file.size;
+    }
+    return { plainSize, takesCore: hasStream || compressedSize * USUAL_COMPRESSION > plainSize };
   }
 
   close(): void {

@@ -1,7 +1,7 @@
 import type { Feed, Input, Tap } from '../input/input.js';
 import type { InputStatistics } from '../input/report.js';
 import type { Rewindable } from '../output/sink.js';
-import { ThreadPool } from '../threads/pool.js';
+import type { ThreadPool } from '../threads/pool.js';
 import { UTC } from '../time/zone.js';
 import { MiB } from '../units.js';
 import { Intake } from './intake.js';
@@ -33,10 +33,7 @@ export interface EngineSettings extends StageSettings {
   /** Given an output that can be taken back, late lines are put in their places. */
   readonly output?: Rewindable;
   readonly tap?: Tap;
-  /** The bytes to be read, as far as they are known. */
-  readonly size?: number;
-  /** Threads that outlive the merge. By default it has its own. */
-  readonly threads?: ThreadPool;
+  readonly threads: ThreadPool;
   readonly sizes?: Partial<typeof SIZES>;
 }
 
@@ -50,7 +47,6 @@ export class Engine {
   private readonly sizes: typeof SIZES;
   private readonly pool = new PagePool();
   private readonly lateness = new Lateness(this.statistics);
-  private readonly threads: ThreadPool;
   private readonly window: SpillingWindow;
   private readonly release: Release;
   private readonly repair: Repair | undefined;
@@ -63,8 +59,6 @@ export class Engine {
     const { pool } = this;
     this.sizes = { ...SIZES, ...settings.sizes };
     const { round, spill, window } = this.sizes;
-    this.threads = settings.threads ?? new ThreadPool();
-    this.threads.expect(settings.size ?? 0);
     this.window = new SpillingWindow(pool, 2 * round, spill);
     this.release = releaseFor(settings, window);
     if (settings.output && this.release.when === 'by reserve' && !settings.feed)
@@ -91,7 +85,7 @@ export class Engine {
     );
     const stages = new Stages(settings, starts, intake, this.pool);
     try {
-      yield* this.merged(new Rounds(readers, this.threads, settings.feed), intake, stages);
+      yield* this.merged(new Rounds(readers, settings.threads, settings.feed), intake, stages);
       if (repair?.isNeeded) yield* this.repaired(repair, stages.again());
     } finally {
       this.close();
@@ -100,7 +94,6 @@ export class Engine {
   }
 
   close(): void {
-    if (!this.settings.threads) this.threads.close();
     this.readers?.close();
     this.window.close();
     this.repair?.close();

@@ -8,6 +8,7 @@ import { type InputStatistics, isMostlyRejected, type Observer } from '../input/
 import { listSources, type Sources } from '../input/sources.js';
 import type { Rewindable } from '../output/sink.js';
 import { TEMPORARY_NAME } from '../output/temporary.js';
+import { ThreadPool, workersBeside } from '../threads/pool.js';
 import type { Zone } from '../time/zone.js';
 import { Engine } from './engine.js';
 import { type MergeOptions, settingsFrom } from './options.js';
@@ -18,6 +19,8 @@ export interface Consumer {
   readonly output?: OutputIdentity;
   /** Given a file that can be written once more, late lines are put in their places. */
   readonly rewindable?: Rewindable;
+  /** How many cores it keeps busy besides this thread's. */
+  readonly busyCores?: number;
   readonly tap?: Tap;
   /** Whether it takes a log, rather than rows. An empty log is a result, if it replaces nothing. */
   readonly takesLog?: boolean;
@@ -30,13 +33,14 @@ export interface Consumer {
 /** One merge, from open inputs to ordered batches. Both commands and the library run these. */
 export class MergeJob {
   private readonly opened: OpenInputs;
+  private readonly threads: ThreadPool;
   private readonly engine: Engine;
 
   /** Checks the options and opens every input. */
   constructor(
     sources: Sources | FilePath[],
     private readonly options: MergeOptions,
-    { output, rewindable, tap }: Pick<Consumer, 'output' | 'rewindable' | 'tap'> = {},
+    { output, rewindable, busyCores = 0, tap }: Partial<Consumer> = {},
   ) {
     const settings = settingsFrom(options);
     const { recursive } = options;
@@ -47,10 +51,12 @@ export class MergeJob {
       ignoredNames: TEMPORARY_NAME,
     });
     const { inputs, follower } = this.opened;
-    const size = inputs.reduce((sum, input) => sum + ('file' in input ? input.file.size : 0), 0);
+    const { plainSize, takesCore } = this.opened.workload;
+    this.threads = new ThreadPool(workersBeside(busyCores + Number(takesCore)));
+    this.threads.expect(plainSize);
     this.engine = new Engine(inputs, {
       ...settings,
-      size,
+      threads: this.threads,
       feed: follower,
       output: rewindable,
       tap,
@@ -125,5 +131,6 @@ export class MergeJob {
     this.stopFollowing();
     this.opened.close();
     this.engine.close();
+    this.threads.close();
   };
 }

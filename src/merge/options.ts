@@ -42,7 +42,9 @@ const LEAST_MILLISECONDS = 1e11;
 const FURTHEST_ZONES = [-MAX_OFFSET, MAX_OFFSET].map(fixedZone);
 
 /** Checks the options, and reads those that are text. */
-export function settingsFrom(options: MergeOptions): EngineSettings & { followDelay?: number } {
+export function settingsFrom(
+  options: MergeOptions,
+): Omit<EngineSettings, 'threads'> & { followDelay?: number } {
   refuseIf(typeof options !== 'object' || options === null, 'the options must be an object');
   for (const name of ['onReject', 'onNotice'] as const)
     refuseIf(options[name] && typeof options[name] !== 'function', `${name} must be a function`);

@@ -1,7 +1,7 @@
 import { allocateBlock } from '../bytes/block.js';
 import { Page, type PageMemory, type Slice } from './page.js';
 
-const MAX_FREE = 24;
+const MAX_FREE = 128;
 
 export function allocatePage(size: number): PageMemory {
   return { lines: allocateBlock(size).memory as ArrayBuffer, index: new ArrayBuffer(0) };

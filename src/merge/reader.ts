@@ -1,4 +1,5 @@
 import { LF } from '../bytes/block.js';
+import { Lines } from '../bytes/lines.js';
 import { findByte, lineStartAt } from '../bytes/search.js';
 import type { ByteSource } from '../input/input.js';
 import { LineBuffer, type Stretch } from '../input/line-buffer.js';
@@ -163,15 +164,18 @@ export class ExactReader extends Reader {
 
   protected override moveFrontier(from: number): void {
     const { block, base, end } = this.lines;
-    const { stamp } = this;
-    for (let start = from; start < end; ) {
-      const newline = findByte(block.bytes, LF, start, end);
-      if (stamp.read(block, start, newline) && stamp.time > this.newest) {
-        this.frontier = this.newest = stamp.time;
-        this.offsets.push(base + start);
-        this.times.push(stamp.time);
+    fresh.find(block, from, end);
+    for (let line = 0; line < fresh.count; ) {
+      this.stamp.readAlike(block, fresh, line, fresh.count, end);
+      for (let group = 0; group < fresh.groups; group++) {
+        if (fresh.times[group] <= this.newest) continue;
+        this.frontier = this.newest = fresh.times[group];
+        this.offsets.push(base + fresh.starts[fresh.firsts[group]]);
+        this.times.push(this.newest);
       }
-      start = newline + 1;
+      line = fresh.groups > 0 ? fresh.firsts[fresh.groups] : line + 1;
     }
   }
 }
+
+const fresh = new Lines();

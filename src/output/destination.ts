@@ -36,6 +36,8 @@ export class Destination {
   private readonly path: string | undefined;
   /** Set for a file that gets nothing but our bytes. */
   readonly rewindable: Rewindable | undefined;
+  /** The reader of a pipe, or the compressor, takes a core. */
+  readonly busyCores: number;
   /** The file that is being written, and the way to it, which may compress. */
   private file: Sink | undefined;
   private sink: Sink | undefined;
@@ -59,6 +61,9 @@ export class Destination {
     );
     const stats = this.path ? statOutput(this.path) : fstatSync(STDOUT, { bigint: true });
     if (stats?.isFile()) this.identity = { identity: identityOf(stats), isStdout: !this.path };
+    this.busyCores = Number(
+      Boolean(stats?.isFIFO() || stats?.isSocket() || isNamedGzip(path ?? '')),
+    );
     const isOursAlone = this.path
       ? !isWrittenInPlace(this.path)
       : stats?.isFile() &&

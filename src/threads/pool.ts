@@ -111,13 +111,18 @@ class Member {
   }
 }
 
+/** A worker that has to share its core only adds to the work. */
+export function workersBeside(busyCores: number): number {
+  return Math.min(MAX_WORKERS, availableParallelism() - 1 - busyCores);
+}
+
 /** Runs jobs on workers, and on this thread when they are busy, absent or not worth starting. */
 export class ThreadPool {
   private readonly members: Member[] = [];
   private expected = 0;
 
   constructor(
-    private unstarted = Math.min(MAX_WORKERS, availableParallelism() - 1),
+    private unstarted: number,
     private readonly worthStarting = WORTH_A_WORKER,
   ) {}
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { Engine } from '../../src/merge/engine.js';
 import { bytesOf } from '../../src/merge/page.js';
+import { ThreadPool } from '../../src/threads/pool.js';
 import { CLFMERGE, folderWith, mergeFiles, start } from '../support/commands.js';
 import { inputOf, NO_DEFAULT_WINDOW, runEngine } from '../support/engine.js';
 import { linesOf, record, sortedByTime, times } from '../support/logs.js';
@@ -53,7 +54,7 @@ describe('the default window', () => {
       return { ...input, open: watched };
     });
     const pieces = [];
-    for await (const batch of new Engine(inputs, {}).batches())
+    for await (const batch of new Engine(inputs, { threads: new ThreadPool(0) }).batches())
       pieces.push(Buffer.concat(batch.map(bytesOf)));
     expect(pieces.join('') === days.flat().join('')).toBe(true);
     expect(mostOpen).toBeLessThanOrEqual(2);

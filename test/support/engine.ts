@@ -2,6 +2,7 @@ import { Readable } from 'node:stream';
 import split2 from 'split2';
 import { Engine } from '../../src/merge/engine.js';
 import { bytesOf } from '../../src/merge/page.js';
+import { ThreadPool } from '../../src/threads/pool.js';
 import { instantOf } from './logs.js';
 
 /** An input in memory, which gives at most `pace` bytes at a time, as a pipe may. */
@@ -58,6 +59,7 @@ export async function runEngine(texts, { pace = Infinity, intoFile = false, ...s
       onReject: ({ input, line, cause, text }) =>
         rejected.push({ name: input.name, line, cause, text: text.toString('latin1') }),
       onNotice: (notice) => notices.push(notice),
+      threads: new ThreadPool(0),
       output: intoFile ? { rewind } : undefined,
       ...settings,
     },

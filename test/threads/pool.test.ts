@@ -1,8 +1,8 @@
-import { appendFileSync, cpSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { execute, folderWith, has, ROOT, shell } from '../support/commands.js';
+import { folderWith, has, ROOT, shell } from '../support/commands.js';
 import { record, times } from '../support/logs.js';
 
 const big = times(1_200_000, (i) => record(i >> 8)).join('');
@@ -13,8 +13,9 @@ function mergeWith(spoil, log = big) {
   for (const name of ['bin', 'dist', 'package.json'])
     cpSync(join(ROOT, name), join(cwd, name), { recursive: true });
   spoil(join(cwd, 'dist/worker.cjs'), join(cwd, 'dist/sort-round.cjs'));
-  const { stdout, ...result } = execute(process.execPath, ['bin/clfmerge.cjs', 'log'], { cwd });
-  return { ...result, isWhole: stdout === log, started: shell('ls started*', cwd).stdout };
+  const { status, stderr } = shell(`"${process.execPath}" bin/clfmerge.cjs log > out`, cwd);
+  const isWhole = readFileSync(join(cwd, 'out'), 'latin1') === log;
+  return { status, stderr, isWhole, started: shell('ls started*', cwd).stdout };
 }
 
 const announce = (worker) => appendFileSync(worker, "require('fs').writeFileSync('started', '');");
@@ -45,7 +46,10 @@ describe.skipIf(availableParallelism() < 2 || !has('bash'))('a worker', () => {
   });
 
   test.each(['-n 26', '-v 1500000'])('is no obstacle under ulimit %s', (limit) => {
-    const { stdout, stderr } = shell(`ulimit ${limit}; clfmerge log`, folderWith({ log: big }));
+    const { stdout, stderr } = shell(
+      `ulimit ${limit}; clfmerge -o out log && cat out`,
+      folderWith({ log: big }),
+    );
     expect([stdout === big, stderr]).toEqual([true, '']);
   });
 });
