@@ -72,6 +72,10 @@ export class MergeJob {
     return this.engine.assumedZone;
   }
 
+  get fillsAllCores(): boolean {
+    return this.threads.fillsAllCores;
+  }
+
   /** The share of the input that has been read, if its size is known. */
   get progress(): number | undefined {
     let read = 0;

@@ -134,15 +134,10 @@ export class Readers {
     if (isHeapStale) this.heap.init();
     this.open = this.open.filter((reader) => !reader.lines.isExhausted);
 
-    const memory = this.pool.take(size);
-    const bytes = new Uint8Array(memory.lines);
     const pieces = new Float64Array(stretches.length * Piece.FIELDS);
-    for (let i = 0, at = 0; i < stretches.length; at += stretches[i++].length) {
-      bytes.set(stretches[i], at);
-      for (let field = 0; field < Piece.lines; field++)
-        pieces[i * Piece.FIELDS + field] = rows[i * Piece.lines + field];
-    }
-    return { settings: this.settings.round, memory, pieces };
+    for (let i = 0; i < rows.length; i++)
+      pieces[Math.floor(i / Piece.lines) * Piece.FIELDS + (i % Piece.lines)] = rows[i];
+    return { settings: this.settings.round, memory: this.pool.take(size), stretches, pieces };
   }
 
   close(): void {

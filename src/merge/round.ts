@@ -15,7 +15,10 @@ export interface RoundSettings {
 /** The lines that the inputs have for one stretch of time, as they were read. */
 export interface Round {
   readonly settings: RoundSettings;
+  /** For the sorted page. On the way to a worker it holds the pieces' bytes, back to back. */
   readonly memory: PageMemory;
+  /** The pieces' bytes while they still lie in their readers. */
+  readonly stretches?: readonly Uint8Array[];
   /** A row for each input's part, in the order of the inputs. Numbers move faster than objects. */
   readonly pieces: Float64Array;
 }
@@ -47,7 +50,7 @@ export enum Piece {
 }
 
 /** A round whose memory now holds a page of `count` runs. */
-export interface SortedRound extends Omit<Round, 'settings'> {
+export interface SortedRound extends Pick<Round, 'memory' | 'pieces'> {
   /** Each run has its piece's row for an input, and a line number within that piece. */
   readonly count: number;
   /** A row for each rejected line. Their texts follow the runs. */

@@ -62,21 +62,21 @@ export class Scanner {
     return this.editor ? roomForEdits(this.editor, size) : size;
   }
 
-  /** Copies the pieces to the start of `block`, scans them, and fills in their rows. */
-  scan(raw: Uint8Array, block: Block, pieces: Float64Array): void {
+  /** Copies the pieces, of `size` bytes in all, to the start of `block`, scans them, and fills in their rows. */
+  scan(raw: readonly Uint8Array[], size: number, block: Block, pieces: Float64Array): void {
     this.count = 0;
     this.lowestKey = Infinity;
     this.highestKey = -Infinity;
     this.rejections = [];
     this.causes = [];
     this.offsets = [];
-    this.editedEnd = raw.length;
+    this.editedEnd = size;
     for (let piece = 0, start = 0; piece < pieces.length; piece += Piece.FIELDS) {
       const end = start + (pieces[piece + Piece.length] | 0);
       const flaw = pieces[piece + Piece.flaw];
       const firstRun = this.count;
       // One at a time, so that it is still in the cache when it is scanned.
-      block.bytes.set(raw.subarray(start, end), start);
+      block.bytes.set(raw[piece / Piece.FIELDS], start);
       if (flaw < 0) this.scanPiece(block, start, end, pieces, piece);
       else this.reject(piece, 0, FLAWS[flaw], start, end);
       pieces[piece + Piece.lines] = flaw < 0 ? lines.count : 1;

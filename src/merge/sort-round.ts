@@ -10,6 +10,12 @@ import { Run, Scanner } from './scanner.js';
 export const job: Job<Round, SortedRound> = {
   module: '#sort-round',
   run: sortRound,
+  pack({ stretches = [], ...round }) {
+    const bytes = new Uint8Array(round.memory.lines);
+    for (let i = 0, at = 0; i < stretches.length; at += stretches[i++].length)
+      bytes.set(stretches[i], at);
+    return round;
+  },
   memoryOf: ({ memory }) => [memory.lines, memory.index],
 };
 
@@ -18,18 +24,22 @@ let arena = allocateBlock(0);
 let last: { settings: string; scanner: Scanner } | undefined;
 const radixSort = new RadixSort();
 
-function sortRound({ settings, memory, pieces }: Round): SortedRound {
+function sortRound({ settings, memory, stretches, pieces }: Round): SortedRound {
   if (last?.settings !== JSON.stringify(settings))
     last = { settings: JSON.stringify(settings), scanner: new Scanner(settings) };
   const { scanner } = last;
+  const raw: Uint8Array[] = [];
   let size = 0;
-  for (let row = 0; row < pieces.length; row += Piece.FIELDS)
-    size += pieces[row + Piece.length] | 0;
+  for (let row = 0; row < pieces.length; row += Piece.FIELDS) {
+    const length = pieces[row + Piece.length] | 0;
+    raw.push(stretches?.[raw.length] ?? new Uint8Array(memory.lines, size, length));
+    size += length;
+  }
 
   // One block holds the raw, the edited and the sorted lines: copyWithin is the cheapest small copy.
   const room = size + 2 * scanner.roomFor(size);
   if (arena.bytes.length < room) arena = allocateBlock(2 * room);
-  scanner.scan(new Uint8Array(memory.lines, 0, size), arena, pieces);
+  scanner.scan(raw, size, arena, pieces);
 
   const { count, keys, causes, offsets, editedEnd: sortedStart } = scanner;
   const order = radixSort.orderOf(keys, count, scanner.lowestKey, scanner.highestKey);

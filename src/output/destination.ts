@@ -24,8 +24,10 @@ const STDERR = 2;
 /** The shell opens stdout for writing only. Linux lets us open it again. */
 const STDOUT_AGAIN = '/proc/self/fd/1';
 
-/** What knows, once the last piece has been made, whether the result is fit to replace a file. */
-interface Checkable {
+/** What makes the pieces. */
+interface Producer {
+  readonly fillsAllCores: boolean;
+  /** For after the last piece: whether the result is fit to replace a file. */
   throwIfUnusable(consequence: string): void;
 }
 
@@ -78,9 +80,9 @@ export class Destination {
   }
 
   /** Writes all of a job's pieces. A file appears only if every input was read to its end. */
-  async write(pieces: AsyncIterable<Uint8Array[]>, job: Checkable): Promise<void> {
+  async write(pieces: AsyncIterable<Uint8Array[]>, job: Producer): Promise<void> {
     try {
-      await this.open();
+      await this.open(job.fillsAllCores);
       await pump(pieces, (buffers) => {
         this.written += buffers.reduce((sum, { length }) => sum + length, 0);
         this.writing = (this.rewrite ?? this.sink)?.write(buffers) as Promise<void>;
@@ -103,8 +105,8 @@ export class Destination {
     this.file?.discard();
   }
 
-  private async open(): Promise<void> {
-    this.file = this.path ? await openSink(this.path) : standardOutput();
+  private async open(isDirect = false): Promise<void> {
+    this.file = this.path ? await openSink(this.path, { isDirect }) : standardOutput({ isDirect });
     this.sink = await gzippedIfNamedSo(this.path ?? '', this.file);
   }
 

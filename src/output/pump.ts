@@ -1,7 +1,7 @@
 import type { Write } from './write.js';
 
 /**
- * Writes each piece, to a pipe while the next one is being made.
+ * Writes each piece while the next one is being made.
  * A failed write ends the pump at once, even while the source waits for input.
  */
 export async function pump(pieces: AsyncIterable<Uint8Array[]>, write: Write): Promise<void> {

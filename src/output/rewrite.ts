@@ -29,7 +29,7 @@ export class Rewrite implements ByteSource {
     lead: number,
   ) {
     this.capacity = Math.min(size, Math.max(BLOCK, lead));
-    this.overwrite = namedWriter(fd, name, 0);
+    this.overwrite = namedWriter(fd, name, { start: 0, isDirect: true });
   }
 
   /**

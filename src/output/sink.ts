@@ -19,7 +19,7 @@ import { promisify } from 'node:util';
 import { failure } from '../errors.js';
 import type { ByteSource } from '../input/input.js';
 import { temporaryPathIn } from './temporary.js';
-import { namedWriter, type Write } from './write.js';
+import { namedWriter, type Write, type WriteManner } from './write.js';
 
 /** Where bytes go. Every failure is a `MergeError` that names it. */
 export interface Sink {
@@ -43,8 +43,8 @@ export interface Rewindable {
 
 export const STDOUT = 1;
 
-export function standardOutput(): Sink {
-  return { write: namedWriter(STDOUT, 'standard output'), async commit() {}, discard() {} };
+export function standardOutput(manner?: WriteManner): Sink {
+  return { write: namedWriter(STDOUT, 'standard output', manner), async commit() {}, discard() {} };
 }
 
 /** What stands at an output's path, if anything can be learnt about it. */
@@ -61,8 +61,8 @@ export function isWrittenInPlace(path: string): boolean {
   return /^\/(?:dev\/(?:std|fd\/)|proc\/)/.test(path) || statOutput(path)?.isFile() === false;
 }
 
-export async function openSink(path: string): Promise<Sink> {
-  if (!isWrittenInPlace(path)) return new WholeFile(path);
+export async function openSink(path: string, manner: WriteManner): Promise<Sink> {
+  if (!isWrittenInPlace(path)) return new WholeFile(path, manner);
   const fd = await promisify(open)(path, 'a').catch((error) => {
     throw failure('output', `cannot write to ${path}`, error);
   });
@@ -81,14 +81,17 @@ export class WholeFile implements Sink {
   readonly temporary: string;
   private fd: number | undefined;
 
-  constructor(private readonly path: string) {
+  constructor(
+    private readonly path: string,
+    manner?: WriteManner,
+  ) {
     try {
       const old = statSync(path, { throwIfNoEntry: false });
       this.target = followLinks(path);
       this.temporary = temporaryPathIn(dirname(this.target));
       this.fd = openSync(this.temporary, 'wx', old ? 0o600 : 0o666);
       if (old) inherit(this.fd, old);
-      this.write = namedWriter(this.fd, path);
+      this.write = namedWriter(this.fd, path, manner);
     } catch (error) {
       this.discard();
       throw failure('output', `cannot write to ${path}`, error);

@@ -1,8 +1,10 @@
 import { fstatSync, writev, writevSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { failure, MergeError, systemCode } from '../errors.js';
 
 const MAX_BACKOFF_MS = 32;
+const writevInPool = promisify(writev);
 
 /** Takes buffers in order, one call at a time, and is done with them when the call resolves. */
 export type Write = (buffers: Uint8Array[]) => Promise<void>;
@@ -13,28 +15,29 @@ export type Attempt = (buffers: Uint8Array[]) => Promise<number>;
 /** The end of `clfmerge *.log | head`, which is no cause for a message. */
 export class ClosedPipe extends MergeError {}
 
-/** Writes where the descriptor stands, or else from `start` on. */
-export function descriptorWriter(fd: number, start?: number): Write {
-  if (!fstatSync(fd).isFile()) {
-    return persistently(
-      (buffers) =>
-        new Promise((resolve, reject) => {
-          writev(fd, buffers, (error, written) => (error ? reject(error) : resolve(written)));
-        }),
-    );
-  }
-  // A file has no reader to wait for, and a trip to another thread would cost more than the copy.
+export interface WriteManner {
+  /** By default, where the descriptor stands. */
+  readonly start?: number;
+  /** Writes a regular file from this thread. That is faster when no core is free for another. */
+  readonly isDirect?: boolean;
+}
+
+export function descriptorWriter(fd: number, { start, isDirect }: WriteManner = {}): Write {
+  // Waiting for the reader of a pipe would keep signals waiting too.
+  const mayBlock = isDirect && fstatSync(fd).isFile();
   let position = start;
   return persistently(async (buffers) => {
-    const written = writevSync(fd, buffers, position);
+    const written = mayBlock
+      ? writevSync(fd, buffers, position)
+      : (await writevInPool(fd, buffers, position)).bytesWritten;
     if (position !== undefined) position += written;
     return written;
   });
 }
 
 /** The same, with every failure as a `MergeError` that names the output. */
-export function namedWriter(fd: number, name: string, start?: number): Write {
-  const write = descriptorWriter(fd, start);
+export function namedWriter(fd: number, name: string, manner?: WriteManner): Write {
+  const write = descriptorWriter(fd, manner);
   return (buffers) =>
     write(buffers).catch((error) => {
       const isClosed = ['EPIPE', 'ECONNRESET'].includes(systemCode(error) ?? '');

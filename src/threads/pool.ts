@@ -21,6 +21,8 @@ export interface Job<In, Out> {
   /** The name, among the package's imports, of a module that exports this as `job`. */
   readonly module: `#${string}`;
   run(input: In): Out;
+  /** Puts what an input only refers to into its own memory, before it goes to a worker. */
+  pack(input: In): In;
   /** The memory that moves with a value, instead of being copied. */
   memoryOf(value: In | Out): ArrayBuffer[];
 }
@@ -65,7 +67,7 @@ class Member {
   }
 
   run<In, Out>(job: Job<In, Out>, input: In): Task<Out> {
-    this.port.postMessage({ module: job.module, input }, job.memoryOf(input));
+    this.port.postMessage({ module: job.module, input: job.pack(input) }, job.memoryOf(input));
     this.worker.ref();
     let isDone = false;
     const result = new Promise<Out>((resolve, reject) => {
@@ -129,6 +131,11 @@ export class ThreadPool {
   /** How many tasks are worth having under way before waiting for the oldest. */
   get backlog(): number {
     return TASKS_PER_WORKER * (this.members.length + 1);
+  }
+
+  /** Whether any further busy thread would have to share a core with these. */
+  get fillsAllCores(): boolean {
+    return this.members.length + 1 >= availableParallelism();
   }
 
   /** Tells of so many more bytes of work. The workers start once there is enough. */
