@@ -5,7 +5,7 @@ import type { Expectation } from './oracle.js';
 export interface Contender {
   readonly name: string;
   readonly command: string;
-  /** A program without which it is reported as absent. */
+  /** A program, or the path of a file, without which it is reported as absent. */
   readonly needs?: string;
   /** Run before each timed run. */
   readonly reset?: string;
@@ -14,6 +14,8 @@ export interface Contender {
 export interface Peer extends Contender {
   /** The target: at least this many times as fast as the peer. */
   readonly speedup?: number;
+  /** The `speedup` is also met within this many times the time of the case's first peer, its floor. */
+  readonly orNearFloor?: number;
   /** The target: at most this many seconds longer than the peer. */
   readonly margin?: number;
   /** The target: an output at most this many times the size of the peer's. */

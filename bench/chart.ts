@@ -10,7 +10,9 @@ export function chartOf({ benchmark, ours, peers }: Outcome, title: string): str
     { name: 'this clfmerge', seconds: ours.seconds, colour: '#1f883d' },
     ...benchmark.peers.flatMap(({ name }, index) => {
       const seconds = peers[index]?.seconds;
-      return seconds === undefined ? [] : { name, seconds, colour: '#8c959f' };
+      return seconds === undefined || name.includes('sketch')
+        ? []
+        : { name, seconds, colour: '#8c959f' };
     }),
   ].sort((a, b) => a.seconds - b.seconds);
   const scale = BARS / Math.max(...entries.map(({ seconds }) => seconds));

@@ -11,7 +11,7 @@ export interface Measurement {
 export const GNU_TIME = '/usr/bin/time';
 
 export function isInstalled(program: string): boolean {
-  return spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;
+  return spawnSync('sh', ['-c', `command -v ${program} || test -f ${program}`]).status === 0;
 }
 
 /** Runs a bash command once. Memory is that of its largest process. */

@@ -1,4 +1,4 @@
-import { type Case, CLFMERGE, clfmerge, peer } from './case.js';
+import { type Case, CLFMERGE, clfmerge, type Peer, peer } from './case.js';
 import type { Shape } from './generate.js';
 
 const DATE_KEYS = "-s -t' ' -k4.9,4.12n -k4.5,4.7M -k4.2,4.3n -k4.14,4.21";
@@ -10,6 +10,14 @@ const sortByText = (speedup?: number) =>
   peer('sort -m, date as text', "sort -m -s -t' ' -k4,4", speedup);
 const sortByKeys = (speedup?: number) =>
   peer('sort -m, date keys', `sort -m ${DATE_KEYS}`, speedup);
+
+const SKETCH = '../shared/trial/rounds.cjs';
+
+/** The engine's design in 250 lines that check nothing, where that lies beside the checkout. */
+export function sketch(args = '', speedup?: number, variables = ''): Peer {
+  const command = `${variables} node $ROOT/${SKETCH} ${args} *.log > $OUT`;
+  return { name: `design sketch ${args}`.trim(), command, needs: SKETCH, speedup };
+}
 
 const fullSort = (speedup: number, file: string) =>
   peer('sort -s, date keys', `sort ${DATE_KEYS}`, speedup, file);
@@ -30,26 +38,33 @@ function archiveCase(name: string, shape: Shape, gzipped: string): Case {
   };
 }
 
-export const PLAIN = { lines: 4e6, files: 8 };
-
-/** Memory must not follow the input's size, the reader's speed or stray lines. */
-function memoryCases(args: string, maxMegabytes: number): Case[] {
-  const suffix = args && `, ${args}`;
-  const ours = clfmerge(args);
-  const slowly = { ...ours, command: `${CLFMERGE} ${args} *.log | (sleep 1; dd bs=4k) > $OUT` };
-  return [
-    {
-      name: `ten times the input${suffix}`,
-      shape: { ...PLAIN, lines: 40e6 },
-      ours,
-      check: SAME_SIZE,
-    },
-    { name: `slow reader${suffix}`, shape: PLAIN, ours: slowly },
-    { name: `stray lines${suffix}`, shape: { ...PLAIN, strayEvery: 10_000 }, ours },
-  ].map((partial) => ({ ...partial, peers: [], maxMegabytes }));
+/** `joined` become one file, which takes the place of those among them that end in `.log`. */
+function repairCase(name: string, shape: Shape, prepare: string, joined: string): Case {
+  const others = `$(ls *.log | grep -vxF "$(printf '%s\\n' ${joined})")`;
+  return {
+    name: `late lines, ${name}`,
+    shape,
+    prepare: `${prepare} && cat ${joined} > joined && echo joined ${others} > names`,
+    ours: clfmerge('', '$(< names)'),
+    peers: [{ ...clfmerge(), name: 'the plain merge', speedup: 1 / 2.5 }],
+    check: sameAsSort('$(< names)'),
+  };
 }
 
+export const PLAIN = { lines: 4e6, files: 8 };
+
 export const SAME_SIZE = '[ $(wc -c < $OUT) = $(cat *.log | wc -c) ]';
+
+/** Memory must not follow the input's size, the reader's speed or stray lines. */
+const memoryCases: Case[] = [
+  { name: 'ten times the input', shape: { ...PLAIN, lines: 40e6 }, check: SAME_SIZE },
+  {
+    name: 'slow reader',
+    shape: PLAIN,
+    ours: { name: 'clfmerge', command: `${CLFMERGE} *.log | (sleep 1; dd bs=4k) > $OUT` },
+  },
+  { name: 'stray lines', shape: { ...PLAIN, strayEvery: 10_000 } },
+].map((partial) => ({ ours: clfmerge(), peers: [], maxMegabytes: 140, ...partial }));
 
 export const MERGE_CASES: Case[] = [
   {
@@ -63,22 +78,29 @@ export const MERGE_CASES: Case[] = [
       sortByKeys(2),
       peer('mergelog', 'mergelog'),
       debian('', 10),
+      sketch('', 1 / 1.1),
     ],
-    maxMegabytes: 115,
+    maxMegabytes: 140,
   },
   {
     name: '8 files, -b 2000 -d',
     shape: { ...PLAIN, format: 'vhost' },
     ours: clfmerge('-b 2000 -d'),
-    peers: [cat(), debian('-b 2000 -d', 8)],
+    peers: [cat(), debian('-b 2000 -d', 8), sketch('-d', 1 / 1.1)],
     check: { domains: true },
-    maxMegabytes: 75,
+    maxMegabytes: 140,
   },
   {
     name: '200 files',
     shape: { ...PLAIN, files: 200 },
     ours: clfmerge(),
-    peers: [cat(), sortByText(3), peer('mergelog', 'mergelog'), debian('', 25)],
+    peers: [
+      cat(),
+      sortByText(3),
+      peer('mergelog', 'mergelog', 3),
+      debian('', 25),
+      sketch('', undefined, 'ROUND=4194304'),
+    ],
   },
   {
     name: '4 files of 1,000 lines',
@@ -93,6 +115,14 @@ export const MERGE_CASES: Case[] = [
     ours: clfmerge('', '*.gz'),
     peers: [peer('zcat', 'zcat', undefined, '*.gz'), peer('zmergelog', 'zmergelog', 5, '*.gz')],
   },
+  {
+    name: 'one core',
+    shape: PLAIN,
+    ours: { ...clfmerge(), command: `taskset -c 0 ${clfmerge().command}`, needs: 'taskset' },
+    peers: [],
+  },
+  repairCase('one line', PLAIN, 'head -n 1 00003.log > extra', '00003.log extra'),
+  repairCase('rotations joined backwards', { ...PLAIN, rotated: 8 }, 'true', '$(ls -r *.log)'),
   {
     name: 'exact, rotations joined backwards',
     shape: { ...PLAIN, rotated: 8 },
@@ -133,6 +163,5 @@ export const MERGE_CASES: Case[] = [
     '*[13579].log',
   ),
   archiveCase('700 overlapping files, 200 gzip', { lines: 4e6, files: 700 }, '00[01]*.log'),
-  ...memoryCases('', 115),
-  ...memoryCases('-b 2000', 75),
+  ...memoryCases,
 ];

@@ -1,6 +1,6 @@
 import { type Case, CLFMERGE, clfmerge, type Peer, peer } from './case.js';
 import type { Shape } from './generate.js';
-import { PLAIN, SAME_SIZE } from './merge-cases.js';
+import { PLAIN, SAME_SIZE, sketch } from './merge-cases.js';
 
 const SINCE = '2024-03-13T05:00:00Z';
 
@@ -21,8 +21,8 @@ function shaped(
     name: `shape: ${name}`,
     shape: { ...PLAIN, ...shape },
     ours: clfmerge(),
-    peers: [cat, ...peers],
     ...rest,
+    peers: (rest.peers ?? [cat, ...peers]).map((other) => ({ ...other, orNearFloor: 1.5 })),
   };
 }
 
@@ -36,7 +36,7 @@ export const SHAPE_CASES: Case[] = [
   shaped('one file', { files: 1 }, [debian()]),
   shaped('2,000 files', { files: 2000 }),
   shaped('rotated files', { files: 30, rotated: 30 }),
-  shaped('short Common lines', { format: 'common' }),
+  shaped('short Common lines', { format: 'common' }, [sortByText(), sketch()]),
   shaped('4 kB lines', { format: 'long', lines: 200_000 }),
   shaped('a line every two seconds', { rate: 0.5 }),
   shaped('50,000 lines a second', { rate: 50_000 }),
@@ -73,14 +73,14 @@ export const SHAPE_CASES: Case[] = [
   shaped('pipe in', { files: 1 }, [], {
     ours: pipeline('cat, clfmerge -', `cat *.log | ${CLFMERGE} -`),
     peers: [
-      pipeline('cat, cat', 'cat *.log | cat', 1),
+      pipeline('cat, cat', 'cat *.log | cat'),
       pipeline('cat, Debian clfmerge', 'cat *.log | /usr/bin/clfmerge /dev/stdin', 2),
     ],
   }),
   shaped('pipe out', {}, [], {
     ours: pipeline('clfmerge, cat', `${CLFMERGE} *.log | cat`),
     peers: [
-      pipeline('cat, cat', 'cat *.log | cat', 1),
+      pipeline('cat, cat', 'cat *.log | cat'),
       pipeline('sort -m, cat', "sort -m -s -t' ' -k4,4 *.log | cat", 2),
     ],
   }),

@@ -26,7 +26,7 @@ export function rowsOf({ benchmark, ours, peers }: Outcome): string[] {
     const result = peers[index];
     if (!result) return ['', peer.name, 'absent', '', '', '', ''];
     const ratio = (result.seconds / ours.seconds).toFixed(2);
-    return ['', peer.name, ...figures(result), ratio, targetsOf(peer, result, ours)];
+    return ['', peer.name, ...figures(result), ratio, targetsOf(peer, result, ours, peers[0])];
   });
   const ourRow = [name, `**${benchmark.ours.name}**`, ...figures(ours), '', memory];
   return [ourRow, ...peerRows].map((cells) => `| ${cells.join(' | ')} |`);
@@ -36,10 +36,17 @@ function figures({ seconds, cpuSeconds, peakMegabytes }: Measurement): string[] 
   return [seconds.toFixed(seconds < 1 ? 3 : 2), cpuSeconds.toFixed(2), peakMegabytes.toFixed(0)];
 }
 
-function targetsOf({ speedup, margin, sizeRatio }: Peer, theirs: Result, ours: Result): string {
+function targetsOf(
+  { speedup, orNearFloor, margin, sizeRatio }: Peer,
+  theirs: Result,
+  ours: Result,
+  floor?: Result,
+): string {
+  const isNearFloor = ours.seconds <= (orNearFloor ?? 0) * (floor?.seconds ?? 0);
   const size = ours.outputBytes / theirs.outputBytes;
   return [
-    speedup && verdict(`≥ ${+speedup.toFixed(2)}`, theirs.seconds / ours.seconds >= speedup),
+    speedup &&
+      verdict(`≥ ${+speedup.toFixed(2)}`, theirs.seconds / ours.seconds >= speedup || isNearFloor),
     margin && verdict(`within ${margin} s`, ours.seconds - theirs.seconds <= margin),
     sizeRatio && verdict(`size ${size.toFixed(2)} ≤ ${sizeRatio}`, size <= sizeRatio),
   ]

@@ -12,9 +12,9 @@ export const INPUT_FLAGS = {
   bufferSize: {
     short: 'b',
     value: 'LINES',
-    summary: 'size of the window that repairs disorder; 0 keeps the order of each file',
+    summary: 'least size of the window that repairs disorder; 0 keeps the order of each file',
     detail:
-      'By default the window holds 1000 lines or 100 for each open file, whichever is more, ' +
+      'The window always holds 1000 lines or 100 for each open file, whichever is more, ' +
       'and as many more as fit in 32 MiB. Memory follows the lines really held.',
     parse: wholeNumber,
     expected: 'a whole number of lines',
