@@ -46,6 +46,10 @@ export class LineBuffer {
     return this.state === 'ended' && this.start === this.filled && !this.skipped;
   }
 
+  get unfinishedLength(): number {
+    return this.filled - this.end;
+  }
+
   /** Reads up to `length` more bytes, and returns how many there were. */
   async read(length: number): Promise<number> {
     this.makeRoom(length);

@@ -87,6 +87,8 @@ export class Reader {
       while (
         first() + distance >= lines.end &&
         lines.state === 'reading' &&
+        // NULs and overlong lines can be dropped only once the lines before them have been taken.
+        lines.unfinishedLength < MAX_BURST_SIZE &&
         this.mayBeBurst(suspect, time)
       )
         await this.advance(Math.max(distance, 16 * KiB));

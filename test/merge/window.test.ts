@@ -168,3 +168,22 @@ test('a quiet pipe is waited for', async () => {
   await running.exited;
   expect(running.stdout).toBe(times(4, record).join(''));
 });
+
+test('looking past a possible stray does not hold the run of NULs behind it', async () => {
+  const text = `${record(7200)}${'\0'.repeat(40 * 2 ** 20)}${record(7201)}`;
+  let largest = 0;
+  const watched = () => {
+    const source = inputOf('', text).open();
+    const read = (into, at, length) => {
+      largest = Math.max(largest, into.length);
+      return source.read(into, at, length);
+    };
+    return { ...source, read };
+  };
+  const padded = { name: 'b', canRest: true, peek: watched, open: watched };
+  const engine = new Engine([inputOf('a', record(0)), padded], { threads: new ThreadPool(0) });
+  let output = '';
+  for await (const batch of engine.batches()) output += Buffer.concat(batch.map(bytesOf));
+  expect(output).toBe(record(0) + record(7200) + record(7201));
+  expect(largest).toBeLessThan(16 * 2 ** 20);
+});
