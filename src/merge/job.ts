@@ -102,6 +102,10 @@ export class MergeJob {
         await nextTurn();
         signal?.throwIfAborted();
       }
+    } catch (error) {
+      // An abort closes inputs and workers, and what then fails is not the cause.
+      signal?.throwIfAborted();
+      throw error;
     } finally {
       this.close();
     }
