@@ -125,11 +125,11 @@ export class Engine {
       else ordering.finish();
       // At least one batch for each round, so that whoever takes them gets a turn.
       for (let batch: Batch | undefined = ordering.next() ?? NONE; batch; batch = ordering.next()) {
-        yield this.noted(stages.process(batch, mayHold));
+        yield stages.process(batch, mayHold, this.repair);
         this.pool.turn();
       }
     }
-    yield this.noted(stages.process(NONE, false));
+    yield stages.process(NONE, false, this.repair);
   }
 
   private async *repaired(repair: Repair, stages: Stages): AsyncGenerator<Batch> {
@@ -138,11 +138,6 @@ export class Engine {
       this.pool.turn();
     }
     yield stages.process(NONE, false);
-  }
-
-  private noted(batch: Batch): Batch {
-    this.repair?.noteWritten(batch);
-    return batch;
   }
 
   private reportLateLines(): void {

@@ -1,7 +1,7 @@
 import { ByteWriter } from '../bytes/byte-writer.js';
 import type { ByteSource } from '../input/input.js';
 import type { Scratch } from '../output/scratch.js';
-import { type Batch, type Page, sizeOf } from './page.js';
+import type { Batch, Page, RunTest } from './page.js';
 import type { PagePool } from './page-pool.js';
 
 /** Lines that come back from the output count up from here, and so stay ahead of their late neighbours. */
@@ -20,8 +20,11 @@ export class Journal {
 
   constructor(private readonly scratch: Scratch) {}
 
-  /** The batches must be in order. */
-  note(batch: Batch): void {
+  /**
+   * The batches must be in order. A run that is not written comes back without bytes: it still
+   * has its say on the zone of the output.
+   */
+  note(batch: Batch, isWritten?: RunTest): void {
     if (batch.length === 0) return;
     const { entries } = this;
     const chapter = { time: batch[0].page.times[batch[0].from], runs: 0, bytes: 0, length: 0 };
@@ -33,15 +36,16 @@ export class Journal {
       entries.length = at;
       const { bytes } = entries.reserve(MAX_ENTRY * (slice.to - slice.from));
       for (let run = slice.from; run < slice.to; run++) {
+        const size = isWritten?.(slice.page, run) === false ? 0 : starts[run + 1] - starts[run];
+        chapter.bytes += size;
         at = writeNumber(times[run] - time, bytes, at);
-        at = writeNumber(starts[run + 1] - starts[run], bytes, at);
+        at = writeNumber(size, bytes, at);
         at = writeNumber(2 * inputs[run] + (zones[run] === zone ? 0 : 1), bytes, at);
         if (zones[run] !== zone) at = writeNumber(zones[run] & 0xffff, bytes, at);
         time = times[run];
         zone = zones[run];
       }
       chapter.runs += slice.to - slice.from;
-      chapter.bytes += sizeOf(slice);
     }
     entries.length = chapter.length = at;
     this.scratch.append([entries.view()]);

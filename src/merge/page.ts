@@ -176,8 +176,10 @@ export async function* piecesOf(batches: AsyncIterable<Batch>): AsyncGenerator<U
   for await (const batch of batches) yield batch.map(bytesOf);
 }
 
+export type RunTest = (page: Page, run: number) => boolean;
+
 /** The runs that `isWanted`, which is asked about each run once, in order. */
-export function selectRuns(batch: Batch, isWanted: (page: Page, run: number) => boolean): Batch {
+export function selectRuns(batch: Batch, isWanted: RunTest): Batch {
   const selected: Slice[] = [];
   for (const { page, from, to } of batch) {
     for (let run = from; run < to; run++) {

@@ -4,7 +4,7 @@ import { bytesOf } from '../../src/merge/page.js';
 import { ThreadPool } from '../../src/threads/pool.js';
 import { CLFMERGE, folderWith, mergeFiles, start } from '../support/commands.js';
 import { inputOf, NO_DEFAULT_WINDOW, runEngine } from '../support/engine.js';
-import { linesOf, record, sortedByTime, times } from '../support/logs.js';
+import { linesOf, record, START, sortedByTime, times } from '../support/logs.js';
 
 const YEARS = 20 * 365 * 86_400;
 
@@ -186,4 +186,15 @@ test('looking past a possible stray does not hold the run of NULs behind it', as
   for await (const batch of engine.batches()) output += Buffer.concat(batch.map(bytesOf));
   expect(output).toBe(record(0) + record(7200) + record(7201));
   expect(largest).toBeLessThan(16 * 2 ** 20);
+});
+
+test('lines outside a range have their say on the zone in a repair too', async () => {
+  const files = [
+    times(300, (i) => record(i)),
+    [...times(300, (i) => record(i, '/b', i < 50 ? '+0000' : '+0100')), record(10, '/b', '+0100')],
+  ];
+  const since = () => (START + 100) * 1000;
+  const sizes = { ...NO_DEFAULT_WINDOW, round: 1024 };
+  const repaired = await runEngine(files, { since, sizes, intoFile: true });
+  expect(repaired.output).toBe((await runEngine(files, { since, exact: true })).output);
 });

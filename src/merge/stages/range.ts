@@ -1,7 +1,7 @@
 import { refuseIf } from '../../errors.js';
 import type { Moment } from '../../time/moment.js';
 import { fixedZone, type Zone } from '../../time/zone.js';
-import { type Batch, selectRuns } from '../page.js';
+import type { RunTest } from '../page.js';
 import type { Verdict } from './zone-keeper.js';
 
 export interface Bounds {
@@ -37,12 +37,12 @@ export class Range {
     this.instants = instantsOf(bounds, zone);
   }
 
-  select(batch: Batch, verdict: Verdict | undefined): Batch {
-    return selectRuns(batch, ({ times, zones }, run) => {
+  test(verdict: Verdict | undefined): RunTest {
+    return ({ times, zones }, run) => {
       const offset = verdict && times[run] >= verdict.time ? verdict.offset : zones[run];
       const instants = this.followsOutput ? this.instantsAt(offset) : this.instants;
       return times[run] >= instants[0] && times[run] < instants[1];
-    });
+    };
   }
 
   private instantsAt(offset: number): [number, number] {

@@ -2,8 +2,9 @@ import type { Observer } from '../../input/report.js';
 import { MAX_RESTATED_GROWTH } from '../../log-format/restate.js';
 import { UTC, type Zone } from '../../time/zone.js';
 import type { Intake } from '../intake.js';
-import type { Batch } from '../page.js';
+import { type Batch, selectRuns } from '../page.js';
 import type { PagePool } from '../page-pool.js';
+import type { Repair } from '../repair.js';
 import type { RoundSettings } from '../round.js';
 import type { Survey } from '../survey.js';
 import { Deduper } from './dedupe.js';
@@ -79,11 +80,13 @@ export class Stages {
   }
 
   /** Unless it `mayHold` lines back for a later batch, it gives all that it has. */
-  process(ordered: Batch, mayHold: boolean): Batch {
+  process(ordered: Batch, mayHold: boolean, repair?: Repair): Batch {
     let batch = this.deduper?.select(ordered) ?? ordered;
     batch = this.keeper?.process(batch, mayHold) ?? batch;
     // Only now, so that the result is the full merge's in its order and its zone.
-    batch = this.range?.select(batch, this.keeper?.verdict) ?? batch;
+    const isInRange = this.range?.test(this.keeper?.verdict);
+    repair?.note(batch, isInRange);
+    if (isInRange) batch = selectRuns(batch, isInRange);
     this.future.inspect(batch);
     return batch;
   }
