@@ -1,10 +1,8 @@
 import type { Case, Contender, Peer } from './case.js';
 import { PLAIN } from './merge-cases.js';
-import { PG_CTL, Postgres } from './postgres.js';
 
-const CLFEXPORT = 'node $ROOT/bin/clfexport.js';
-const PORT = 54_329;
-const LINES = '$(cat *.log | wc -l)';
+export const CLFEXPORT = 'node $ROOT/bin/clfexport.js';
+export const LINES = '$(cat *.log | wc -l)';
 
 const clfexport = (args: string): Contender => ({
   name: `clfexport ${args}`,
@@ -33,25 +31,6 @@ function exportCase(name: string, args: string, check: string, ...peers: Peer[])
     maxMegabytes: 300,
   };
 }
-
-const LOAD = `${CLFEXPORT} --to $DATABASE --table log *.log`;
-const psql = (command: string) => `psql -qAt $DATABASE -c "${command}"`;
-const firstLoad: Contender = {
-  name: 'clfexport --to',
-  command: LOAD,
-  needs: PG_CTL,
-  reset: `${psql('DROP TABLE IF EXISTS log, log_ledger')} -c CHECKPOINT`,
-};
-const loading = {
-  shape: PLAIN,
-  check: `[ $(${psql('SELECT count(*) FROM log')}) = ${LINES} ]`,
-  maxMegabytes: 300,
-  serve() {
-    const server = new Postgres(PORT);
-    return { variables: { DATABASE: server.url }, stop: () => server.remove() };
-  },
-};
-const KEYED_CSV = `--layout nginx --format csv --verbatim`;
 
 export const EXPORT_CASES: Case[] = [
   exportCase('NDJSON', '--format ndjson', hasLines(0), duckdb('JSON', 'FORMAT json', 2)),
@@ -96,25 +75,5 @@ export const EXPORT_CASES: Case[] = [
   {
     ...exportCase('ORC, ten times the input', '--format orc', hasOrcRows),
     shape: { ...PLAIN, lines: 40e6 },
-  },
-  {
-    ...loading,
-    name: 'load PostgreSQL',
-    prepare: `${CLFEXPORT} ${KEYED_CSV} *.log > rows.csv`,
-    ours: { ...firstLoad, command: `${LOAD} --layout nginx` },
-    peers: [
-      {
-        name: String.raw`psql \copy of a ready CSV`,
-        command: psql(String.raw`\copy log FROM rows.csv CSV HEADER`),
-        reset: `${psql('TRUNCATE log')} -c CHECKPOINT`,
-        speedup: 1 / 1.5,
-      },
-    ],
-  },
-  {
-    ...loading,
-    name: 'load PostgreSQL again',
-    ours: { name: 'second run', command: LOAD, needs: PG_CTL },
-    peers: [{ ...firstLoad, name: 'first run', speedup: 5 }],
   },
 ];

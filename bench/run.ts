@@ -13,6 +13,7 @@ import { join } from 'node:path';
 import type { Case, Contender } from './case.js';
 import { EXPORT_CASES } from './export-cases.js';
 import { generateLogs } from './generate.js';
+import { LOAD_CASES } from './load-cases.js';
 import { bestOf, GNU_TIME, isInstalled, measure } from './measure.js';
 import { MERGE_CASES } from './merge-cases.js';
 import { expectedHash, hashOfFile } from './oracle.js';
@@ -20,7 +21,7 @@ import { publish } from './publish.js';
 import { SHAPE_CASES } from './shape-cases.js';
 import { type Outcome, type Result, rowsOf, TABLE_HEAD } from './table.js';
 
-const CASES = [...MERGE_CASES, ...SHAPE_CASES, ...EXPORT_CASES];
+const CASES = [...MERGE_CASES, ...SHAPE_CASES, ...EXPORT_CASES, ...LOAD_CASES];
 const WORK = join(tmpdir(), `clfmerge-bench-${userInfo().uid}`);
 const VARIABLES = { ROOT: process.cwd(), OUT: join(WORK, 'output') };
 

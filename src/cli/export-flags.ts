@@ -96,8 +96,8 @@ const flags = {
     value: 'NAME',
     summary: 'where the logs come from, for telling them apart',
     detail:
-      "By default the host's name and each log's path without its rotation and compression " +
-      'suffixes. Give it where either can change, as in a container.',
+      'Logs are known by their content, and logs of different sources are never taken for the same. ' +
+      'Give each server its own if their logs come through pipes, or through one path.',
   },
   batchSize: {
     value: 'BYTES',

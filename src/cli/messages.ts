@@ -9,7 +9,7 @@ export interface Setting {
 
 /** A warning says that the result is probably not what was wanted, so `-q` does not hide it. */
 export function isWarning({ kind }: Notice): boolean {
-  return kind === 'late' || kind === 'future' || kind === 'uncompared';
+  return ['late', 'future', 'uncompared', 'edited', 'emptied'].includes(kind);
 }
 
 export function describeNotice(notice: Notice, { isFollowing, writesLog }: Setting): string {
@@ -34,6 +34,16 @@ export function describeNotice(notice: Notice, { isFollowing, writesLog }: Setti
       return `${notice.name}:${notice.line}: the last line has no end yet, and waits for the next run`;
     case 'shorter':
       return `${notice.name}:${notice.line}: taken for an earlier copy of a longer log that is stored; if its lines from here on are new, load them with another --source`;
+    case 'copy':
+      return `${notice.name}: a copy of ${notice.other}; the lines that they share are stored once`;
+    case 'guessed':
+      return `${notice.name}: begins like ${notice.other}, but with too few different requests to be sure; taken for ${notice.isSame ? 'the same' : 'another'} log; a --source for each server settles it`;
+    case 'parted':
+      return `${notice.name}:${notice.line}: from about here on it is not the log that was stored; these lines are loaded as new`;
+    case 'edited':
+      return `${notice.name}:${notice.line}: earlier lines were removed or changed since it was loaded; only the lines from here on are added`;
+    case 'emptied':
+      return `${notice.name} has no rows, but its ledger remains, so what was loaded before is not loaded again; to start over, drop the table or remove the folder`;
     case 'changed':
       return `${notice.name}:${notice.line}: ${notice.change}`;
     case 'throttled':

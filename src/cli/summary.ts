@@ -1,4 +1,5 @@
 import type { InputStatistics } from '../input/report.js';
+import type { Consumer } from '../merge/job.js';
 import type { Batch } from '../merge/page.js';
 import { SECOND } from '../units.js';
 import { count, formatTime } from './messages.js';
@@ -58,6 +59,14 @@ export class Summary {
     );
     return `${start} ${bars.join('')} ${end}`;
   }
+}
+
+export function describeLoad(
+  { added, present }: NonNullable<Consumer['tally']>,
+  inputs: readonly InputStatistics[],
+): string {
+  const rejected = inputs.reduce((sum, input) => sum + input.rejected, 0);
+  return `${count(added, 'row')} added, ${present} there already, ${count(rejected, 'line')} rejected`;
 }
 
 function addTo(buckets: Map<number, number>, bucket: number, lines: number): void {

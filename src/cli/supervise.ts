@@ -9,7 +9,7 @@ import { showProgress } from './progress.js';
 import { Reporter } from './reporter.js';
 import { handleSignals } from './signals.js';
 import type { Stderr } from './stderr.js';
-import { Summary } from './summary.js';
+import { describeLoad, Summary } from './summary.js';
 
 export type CommonValues = Values<typeof INPUT_FLAGS & typeof GENERAL_FLAGS>;
 
@@ -58,6 +58,7 @@ export async function supervise(
   }
   reporter.finish();
   for (const line of summary?.lines(job.statistics) ?? []) stderr.say(line);
+  if (summary && consumer.tally) stderr.say(describeLoad(consumer.tally, job.statistics));
   if (writesLog) job.throwIfIncomplete();
   else job.throwIfUnusable();
 }

@@ -1,17 +1,16 @@
-import { HOUR } from '../units.js';
 import { ChunkSource } from './chunk-source.js';
 import { type Codec, codecOf } from './codecs.js';
 import { type Decompressors, SMALL_CHUNK } from './decompressors.js';
-import type { ByteSource, Input } from './input.js';
+import type { ByteSource, FoundInput } from './input.js';
 import type { RegularFile } from './regular-file.js';
-import { unrotated } from './rotation.js';
+import type { Place } from './which-log.js';
 
-/** A log in a regular file, compressed or not. It is simply read again after the peek. */
-export class FileInput implements Input {
+/** A log in a regular file, compressed or not. It is simply read again after a peek. */
+export class FileInput implements FoundInput {
   readonly name: string;
   readonly canRest = true;
   readonly codec: Codec | undefined;
-  /** How far into the file the merge has come. */
+  /** How far into the file the latest reading has come. */
   position = 0;
   private source: ByteSource | undefined;
 
@@ -23,44 +22,47 @@ export class FileInput implements Input {
     this.codec = codecOf(file.head);
   }
 
-  peek(): ByteSource {
-    return this.start(SMALL_CHUNK, 1);
+  get place(): Place {
+    return this.file.place;
   }
 
-  open(): ByteSource {
-    const { chunkSize } = this.decompressors;
-    const source = this.start(chunkSize, chunkSize === SMALL_CHUNK ? 1 : 2 * chunkSize);
+  peek(from = 0): ByteSource {
+    return this.readFrom(from, from > 0 ? this.decompressors.chunkSize : SMALL_CHUNK);
+  }
+
+  open(from = 0): ByteSource {
+    const source = this.readFrom(from, this.decompressors.chunkSize);
     return { read: (into, at, length) => source.read(into, at, length), close: () => this.close() };
-  }
-
-  /** A server writes to a rotated log until it has opened the new one, and some date their live log. */
-  mayGrow(): boolean {
-    const isRotated = unrotated(this.name) !== this.name;
-    return !this.codec && (!isRotated || Date.now() - this.file.modified < HOUR);
   }
 
   close(): void {
     this.source?.close();
     this.source = undefined;
+    this.position = this.file.size;
     this.file.release();
   }
 
-  private start(chunkSize: number, readAhead: number): ByteSource {
+  private readFrom(from: number, chunkSize: number): ByteSource {
     const { codec } = this;
-    this.position = 0;
+    this.position = codec ? 0 : from;
     this.source = codec
-      ? new ChunkSource((signal) => {
-          const size = chunkSize / 2;
-          const again = (slowFrom: number, step: number) =>
-            this.pieces(
-              (position) => (position < slowFrom ? Math.min(size, slowFrom - position) : step),
-              signal,
-            );
-          const compressed = { pieces: this.pieces(() => size, signal), again };
-          return this.decompressors.decompress(codec, compressed, chunkSize, signal);
-        }, readAhead)
+      ? new ChunkSource(
+          (signal) => skipping(from, this.decompressed(codec, chunkSize, signal)),
+          chunkSize === SMALL_CHUNK ? 1 : 2 * chunkSize,
+        )
       : { read: async (into, at, length) => this.read(into, at, length), close() {} };
     return this.source;
+  }
+
+  private decompressed(codec: Codec, chunkSize: number, signal: AbortSignal) {
+    const size = chunkSize / 2;
+    const again = (slowFrom: number, step: number) =>
+      this.pieces(
+        (position) => (position < slowFrom ? Math.min(size, slowFrom - position) : step),
+        signal,
+      );
+    const compressed = { pieces: this.pieces(() => size, signal), again };
+    return this.decompressors.decompress(codec, compressed, chunkSize, signal);
   }
 
   private read(into: Buffer, at: number, length: number): number {
@@ -80,5 +82,13 @@ export class FileInput implements Input {
       if (received === 0) return;
       yield piece.subarray(0, received);
     }
+  }
+}
+
+async function* skipping(length: number, chunks: AsyncIterable<Uint8Array>) {
+  let left = length;
+  for await (const chunk of chunks) {
+    if (left < chunk.length) yield chunk.subarray(left);
+    left = Math.max(0, left - chunk.length);
   }
 }

@@ -1,3 +1,8 @@
+import type { Codec } from './codecs.js';
+import type { RegularFile } from './regular-file.js';
+import type { InputStatistics } from './report.js';
+import type { Place } from './which-log.js';
+
 /** What `ByteSource.read` gives when nothing is there yet but more may come. */
 export const IDLE = -1;
 
@@ -7,8 +12,6 @@ export interface ByteSource {
   close(): void;
   /** Set at the end if a last line without LF is to be left for another time. */
   readonly holdsLastLine?: boolean;
-  /** Rejections up to this line are old news. */
-  readonly reportedThrough?: number;
 }
 
 /** A log as the engine sees it. It is peeked at first, and opened when its time has come. */
@@ -16,16 +19,44 @@ export interface Input {
   readonly name: string;
   /** Whether it costs nothing until it is opened, and can be peeked far into without a wait. */
   readonly canRest?: boolean;
-  /** The log's start, without using it up. May go idle before the log ends. */
+  /** Where `open` starts, if not at the beginning. */
+  readonly start?: Start;
+  /** The log's beginning, without using it up. May go idle before the log ends. */
   peek(): ByteSource;
-  /** The whole log, once. */
+  /** The log, once. */
   open(): ByteSource;
-  /** For a file: whether its server may still add to it. */
-  mayGrow?(): boolean;
 }
 
-/** Stands between an input and its reader. `id` is the input's number in the pages. */
-export type Tap = (input: Input, id: number, bytes: ByteSource) => ByteSource;
+/** A point between two lines of a log: the bytes and the lines before it. */
+export interface Point {
+  readonly bytes: number;
+  readonly lines: number;
+}
+
+export interface Start extends Point {
+  /** Of the lines before it. */
+  readonly statistics?: Pick<InputStatistics, 'records' | 'earliest' | 'latest'>;
+  /** Rejections up to this line are old news. */
+  readonly reportedThrough: number;
+}
+
+/** An input as it was found. A file can be read from any byte of its log on. */
+export interface FoundInput extends Input {
+  readonly place: Place;
+  readonly isLive?: boolean;
+  readonly file?: RegularFile;
+  readonly codec?: Codec;
+  peek(from?: number): ByteSource;
+  open(from?: number): ByteSource;
+  close(): void;
+}
+
+/** Stands before the merge, and says where to start in each input. */
+export interface Gate {
+  /** Keeps the order. It may hold live inputs back for a later call, unless this is the last. */
+  admit(inputs: readonly FoundInput[], isLast: boolean): Promise<Input[]>;
+  readonly isHolding: boolean;
+}
 
 /** What keeps a merge of live logs going. */
 export interface Feed {
@@ -38,5 +69,5 @@ export interface Feed {
   /** Waits until it is worth looking for new lines. */
   pause(): Promise<void>;
   /** The inputs that rotation has started since the last call. */
-  discover(): Input[];
+  discover(): Promise<Input[]>;
 }

@@ -31,16 +31,20 @@ export class LineBuffer {
   /** The whole lines are `block[start, end)`. An unfinished one follows, up to `filled`. */
   start = 0;
   end = 0;
-  /** The offset in the input of the block's first byte. */
-  base = 0;
   private filled = 0;
-  private isHeadChecked = false;
+  private isHeadChecked: boolean;
   private isSkippingLine = false;
   /** A flawed line before the whole ones, and the flaw of the unfinished line once nothing can follow. */
   private skipped: Stretch | undefined;
   private lastFlaw = -1;
 
-  constructor(readonly source: ByteSource) {}
+  constructor(
+    readonly source: ByteSource,
+    /** The offset in the input of the block's first byte. */
+    public base = 0,
+  ) {
+    this.isHeadChecked = base > 0;
+  }
 
   get isExhausted(): boolean {
     return this.state === 'ended' && this.start === this.filled && !this.skipped;

@@ -14,6 +14,7 @@ import { Descriptors } from './descriptors.js';
 import { FileInput } from './file-input.js';
 import { FilePath } from './file-path.js';
 import { Follower } from './follower.js';
+import type { Gate } from './input.js';
 import type { LiveFile } from './live-file.js';
 import { identityOf, RegularFile } from './regular-file.js';
 import type { Observer } from './report.js';
@@ -35,6 +36,7 @@ export interface OpenSettings extends Observer {
   /** Given a delay, files are followed as they grow. */
   readonly followDelay?: number;
   readonly output?: OutputIdentity;
+  readonly gate?: Gate;
   /** Names that a search of directories passes over. */
   readonly ignoredNames?: RegExp;
 }
@@ -60,6 +62,7 @@ export class OpenInputs {
         this.descriptors,
         settings,
         settings.output?.identity,
+        settings.gate,
       );
     try {
       for (const source of sources) {

@@ -28,8 +28,10 @@ export interface Rejection {
 export type Notice =
   | { kind: 'skipped'; name: string; reason: string }
   | { kind: 'stray' | 'future'; name: string; line: number; time: number }
-  | { kind: 'truncated'; name: string }
-  | { kind: 'padded' | 'unfinished' | 'shorter'; name: string; line: number }
+  | { kind: 'truncated' | 'emptied'; name: string }
+  | { kind: 'copy'; name: string; other: string }
+  | { kind: 'guessed'; name: string; other: string; isSame: boolean }
+  | { kind: 'padded' | 'unfinished' | 'shorter' | 'parted' | 'edited'; name: string; line: number }
   | { kind: 'changed'; name: string; line: number; change: string }
   | { kind: 'throttled'; name: string }
   | { kind: 'unfilled'; column: string }

@@ -3,14 +3,15 @@ import { KiB, MiB } from '../units.js';
 import { ChunkSource } from './chunk-source.js';
 import { codecOf, SIGNATURE_LENGTH } from './codecs.js';
 import type { Decompressors } from './decompressors.js';
-import { type ByteSource, IDLE, type Input } from './input.js';
+import { type ByteSource, type FoundInput, IDLE } from './input.js';
 import { bytesFrom } from './sources.js';
+import { hostName, type Place } from './which-log.js';
 
 const READ_AHEAD = 256 * KiB;
 const MAX_PEEK = 4 * MiB;
 
 /** A log that can be read only once, such as a pipe. What is peeked at is kept for the merge. */
-export class StreamInput implements Input {
+export class StreamInput implements FoundInput {
   private readonly source: ChunkSource;
 
   /** A live stream goes idle when it has nothing to give; any other is waited for. */
@@ -18,12 +19,16 @@ export class StreamInput implements Input {
     readonly name: string,
     private readonly stream: Readable,
     decompressors: Decompressors,
-    private readonly isLive: boolean,
+    readonly isLive: boolean,
   ) {
     this.source = new ChunkSource(
       (signal) => plainChunks(stream, decompressors, signal),
       READ_AHEAD,
     );
+  }
+
+  get place(): Place {
+    return { host: hostName(), path: this.name };
   }
 
   peek(): ByteSource {

@@ -1,4 +1,4 @@
-import type { Feed, Input, Tap } from '../input/input.js';
+import type { Feed, Input } from '../input/input.js';
 import type { InputStatistics } from '../input/report.js';
 import type { Rewindable } from '../output/sink.js';
 import type { ThreadPool } from '../threads/pool.js';
@@ -32,7 +32,6 @@ export interface EngineSettings extends StageSettings {
   readonly feed?: Feed;
   /** Given an output that can be taken back, late lines are put in their places. */
   readonly output?: Rewindable;
-  readonly tap?: Tap;
   readonly threads: ThreadPool;
   readonly sizes?: Partial<typeof SIZES>;
 }
@@ -52,10 +51,7 @@ export class Engine {
   private readonly repair: Repair | undefined;
   private readers: Readers | undefined;
 
-  constructor(
-    private readonly inputs: readonly Input[],
-    private readonly settings: EngineSettings,
-  ) {
+  constructor(private readonly settings: EngineSettings) {
     const { pool } = this;
     this.sizes = { ...SIZES, ...settings.sizes };
     const { round, spill, window } = this.sizes;
@@ -73,13 +69,13 @@ export class Engine {
    * The merged log, in batches that may be empty. Memory is reused: be done with each batch
    * before asking for the second one after it.
    */
-  async *batches(): AsyncGenerator<Batch> {
+  async *batches(inputs: readonly Input[]): AsyncGenerator<Batch> {
     const { settings, repair } = this;
-    const starts = await survey(this.inputs, settings.assumeZone, settings);
+    const starts = await survey(inputs, settings.assumeZone, settings);
     const readers = this.startReaders(starts);
     const intake = new Intake(
       this.statistics,
-      readers.sources,
+      readers.starts,
       settings,
       this.release.when === 'by reserve',
     );
@@ -106,11 +102,7 @@ export class Engine {
     const round = { ...roundSettingsFor(settings, starts), keepsOrder };
     const roundSize = this.sizes.round;
     this.assumedZone = assumedZone;
-    this.readers = new Readers(
-      statistics,
-      { round, roundSize, assumedZone, tap: settings.tap },
-      pool,
-    );
+    this.readers = new Readers(statistics, { round, roundSize, assumedZone }, pool);
     for (const entry of entries) this.readers.add(entry);
     return this.readers;
   }

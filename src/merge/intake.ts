@@ -1,4 +1,4 @@
-import type { ByteSource } from '../input/input.js';
+import type { Start } from '../input/input.js';
 import { FLAWS, UNFINISHED } from '../input/line-buffer.js';
 import type { InputStatistics, Observer } from '../input/report.js';
 import { ERROR_LOG_LINE } from '../time/stamp-reader.js';
@@ -26,7 +26,7 @@ export class Intake {
 
   constructor(
     readonly statistics: readonly InputStatistics[],
-    private readonly sources: readonly ByteSource[],
+    private readonly starts: readonly (Start | undefined)[],
     private readonly observer: Observer,
     /** Only a sliding window makes strays wait, and so has reason to name them. */
     private readonly namesStrays: boolean,
@@ -59,7 +59,7 @@ export class Intake {
     const id = pieces[piece + Piece.input];
     const input = this.statistics[id];
     const { name } = input;
-    this.tallies[id] ??= { lines: 0 };
+    this.tallies[id] ??= { lines: this.starts[id]?.lines ?? 0 };
     const tally = this.tallies[id];
     const before = tally.lines;
     tally.lines += pieces[piece + Piece.lines];
@@ -99,7 +99,7 @@ export class Intake {
   }
 
   private isNews(id: number, line: number): boolean {
-    return line > (this.sources[id].reportedThrough ?? 0);
+    return line > (this.starts[id]?.reportedThrough ?? 0);
   }
 }
 

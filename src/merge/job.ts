@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { MergeError } from '../errors.js';
 import { FileInput } from '../input/file-input.js';
 import type { FilePath } from '../input/file-path.js';
-import type { Tap } from '../input/input.js';
+import type { Gate, Input } from '../input/input.js';
 import { OpenInputs, type OutputIdentity } from '../input/open.js';
 import { type InputStatistics, isMostlyRejected, type Observer } from '../input/report.js';
 import { listSources, type Sources } from '../input/sources.js';
@@ -21,13 +21,15 @@ export interface Consumer {
   readonly rewindable?: Rewindable;
   /** How many cores it keeps busy besides this thread's. */
   readonly busyCores?: number;
-  readonly tap?: Tap;
+  readonly gate?: Gate;
   /** Whether it takes a log, rather than rows. An empty log is a result, if it replaces nothing. */
   readonly takesLog?: boolean;
   readonly usesStdout: boolean;
   consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void>;
   /** Removes unfinished files, as the process is about to end. */
   discard(): void;
+  /** For a load: how many of the records it has added, and how many were there already. */
+  readonly tally?: { readonly added: number; readonly present: number };
 }
 
 /** One merge, from open inputs to ordered batches. Both commands and the library run these. */
@@ -35,12 +37,13 @@ export class MergeJob {
   private readonly opened: OpenInputs;
   private readonly threads: ThreadPool;
   private readonly engine: Engine;
+  private readonly gate: Gate | undefined;
 
   /** Checks the options and opens every input. */
   constructor(
     sources: Sources | FilePath[],
     private readonly options: MergeOptions,
-    { output, rewindable, busyCores = 0, tap }: Partial<Consumer> = {},
+    { output, rewindable, busyCores = 0, gate }: Partial<Consumer> = {},
   ) {
     const settings = settingsFrom(options);
     const { recursive } = options;
@@ -48,18 +51,17 @@ export class MergeJob {
       ...settings,
       recursive,
       output,
+      gate,
       ignoredNames: TEMPORARY_NAME,
     });
-    const { inputs, follower } = this.opened;
-    const { plainSize, takesCore } = this.opened.workload;
-    this.threads = new ThreadPool(workersBeside(busyCores + Number(takesCore)));
-    this.threads.expect(plainSize);
-    this.engine = new Engine(inputs, {
+    const { follower, workload } = this.opened;
+    this.gate = gate;
+    this.threads = new ThreadPool(workersBeside(busyCores + Number(workload.takesCore)));
+    this.engine = new Engine({
       ...settings,
       threads: this.threads,
       feed: follower,
       output: rewindable,
-      tap,
     });
     options.signal?.addEventListener('abort', this.close);
   }
@@ -95,7 +97,7 @@ export class MergeJob {
     const { signal } = this.options;
     try {
       signal?.throwIfAborted();
-      for await (const batch of this.engine.batches()) {
+      for await (const batch of this.engine.batches(await this.admitted())) {
         signal?.throwIfAborted();
         yield batch;
         // Files are read and written synchronously, so workers, timers and signals get their turn here.
@@ -141,4 +143,14 @@ export class MergeJob {
     this.engine.close();
     this.threads.close();
   };
+
+  private async admitted(): Promise<readonly Input[]> {
+    const { opened, gate } = this;
+    const inputs: readonly Input[] = await (gate?.admit(opened.inputs, !opened.follower) ??
+      opened.inputs);
+    this.options.signal?.throwIfAborted();
+    const passed = inputs.reduce((sum, { start }) => sum + (start?.bytes ?? 0), 0);
+    this.threads.expect(Math.max(0, opened.workload.plainSize - passed));
+    return inputs;
+  }
 }

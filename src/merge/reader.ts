@@ -33,8 +33,9 @@ export class Reader {
     assumedZone: Zone,
     /** The time that its lines have reached. */
     public frontier = -Infinity,
+    offset = 0,
   ) {
-    this.lines = new LineBuffer(source);
+    this.lines = new LineBuffer(source, offset);
     this.stamp = new StampReader(assumedZone);
   }
 

@@ -1,5 +1,5 @@
 import { Heap } from 'heap-js';
-import type { ByteSource, Input, Tap } from '../input/input.js';
+import type { Input, Start } from '../input/input.js';
 import { emptyStatistics, type InputStatistics } from '../input/report.js';
 import type { Zone } from '../time/zone.js';
 import { MiB } from '../units.js';
@@ -26,7 +26,6 @@ export interface ReadSettings {
   readonly roundSize: number;
   readonly round: RoundSettings;
   readonly assumedZone: Zone;
-  readonly tap?: Tap;
 }
 
 /** The k-way merge: always reads from the input that is furthest behind. */
@@ -38,8 +37,8 @@ export class Readers {
   private open: Reader[] = [];
   /** Live readers that have nothing for now. They hold nobody up. */
   private idle: Reader[] = [];
-  /** By input, once it has been started. */
-  readonly sources: ByteSource[] = [];
+  /** By input. */
+  readonly starts: (Start | undefined)[] = [];
 
   constructor(
     private readonly statistics: InputStatistics[],
@@ -78,7 +77,9 @@ export class Readers {
   }
 
   add(entry: Entry): void {
-    this.heap.push({ ...entry, id: this.statistics.push(emptyStatistics(entry.input.name)) - 1 });
+    const { name, start } = entry.input;
+    this.statistics.push({ ...emptyStatistics(name), ...start?.statistics });
+    this.heap.push({ ...entry, id: this.starts.push(start) - 1 });
   }
 
   /** Reads about a round's worth, a block at a time. */
@@ -145,12 +146,9 @@ export class Readers {
   }
 
   private start({ id, input, frontier, needsExactCuts }: Resting): Reader {
-    const { tap, assumedZone, round } = this.settings;
-    const bytes = input.open();
-    const source = tap?.(input, id, bytes) ?? bytes;
+    const { assumedZone, round } = this.settings;
     const Kind = needsExactCuts || round.keepsOrder ? ExactReader : Reader;
-    const reader = new Kind(id, source, assumedZone, frontier);
-    this.sources[id] = source;
+    const reader = new Kind(id, input.open(), assumedZone, frontier, input.start?.bytes);
     this.open.splice(this.open.findLastIndex((other) => other.id < id) + 1, 0, reader);
     return reader;
   }

@@ -40,9 +40,9 @@ export class Rounds {
 
   private async cut(): Promise<void> {
     const { readers, feed, threads } = this;
-    if (feed) await this.lookOut(feed);
     // Asked first, so that what was logged before the stop is still read.
     const isStopped = feed?.isStopped;
+    if (feed) await this.lookOut(feed);
     await readers.read();
     if (isStopped) readers.stop();
     const { frontier, openCount: openInputs, isCaughtUp } = readers;
@@ -55,9 +55,9 @@ export class Rounds {
 
   private async lookOut(feed: Feed): Promise<void> {
     const { readers } = this;
-    if (readers.isCaughtUp) await feed.pause();
+    if (readers.isCaughtUp && !feed.isStopped) await feed.pause();
     readers.wakeIdle();
-    for (const input of feed.discover())
+    for (const input of await feed.discover())
       readers.add({ input, frontier: -Infinity, needsExactCuts: true });
   }
 }

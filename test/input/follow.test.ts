@@ -5,10 +5,12 @@ import {
   chmodSync,
   copyFileSync,
   existsSync,
+  openSync,
   renameSync,
   truncateSync,
   utimesSync,
   writeFileSync,
+  writeSync,
 } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
@@ -91,6 +93,51 @@ test('copytruncate loses nothing that reached the copy, and repeats nothing', as
   live.child.kill('SIGCONT');
   await live.shows(records(0, 1, 2, 3, 4, 5));
   expect(live.stderr).toBe('');
+});
+
+test('a name that looks like a rotation of another is followed too', async () => {
+  const live = follow({ 'access.log': record(0), 'access.8080.log': record(1) });
+  await live.shows(records(0, 1));
+  for (const [index, name] of ['access.log', 'access.8080.log'].entries()) {
+    renameSync(live.path(name), live.path(`${name}.1`));
+    writeFileSync(live.path(name), record(2 + index));
+  }
+  await live.shows(records(0, 1, 2, 3));
+});
+
+test('copytruncate of logs that begin with the same probes', async () => {
+  const probes = times(5, (i) => record(i, '/health'));
+  const names = times(40, (i) => `www.${i}.log`);
+  const live = follow(Object.fromEntries(names.map((name) => [name, probes])));
+  await until(() => linesOf(live.stdout).length === 200);
+  live.child.kill('SIGSTOP');
+  for (const name of names) {
+    live.append(name, record(6, `/${name}`));
+    copyFileSync(live.path(name), live.path(`${name}.1`));
+    writeFileSync(live.path(name), record(7, '/health'));
+  }
+  live.child.kill('SIGCONT');
+  const all = names.flatMap((name) => [...probes, record(6, `/${name}`), record(7, '/health')]);
+  await until(() => linesOf(live.stdout).length >= all.length);
+  live.child.kill();
+  await live.exited;
+  expect([linesOf(live.stdout).sort(), live.stderr]).toEqual([all.sort(), '']);
+});
+
+test('copytruncate by a writer that keeps its position', async () => {
+  const live = follow({ log: '' });
+  const writer = openSync(live.path('log'), 'r+');
+  for (let round = 0; round < 3; round++) {
+    writeSync(writer, record(3 * round));
+    await live.shows(records(...times(3 * round + 1, (i) => i)));
+    live.child.kill('SIGSTOP');
+    writeSync(writer, record(3 * round + 1));
+    copyFileSync(live.path('log'), live.path(`log.${round}`));
+    truncateSync(live.path('log'));
+    writeSync(writer, record(3 * round + 2));
+    live.child.kill('SIGCONT');
+  }
+  await live.shows(records(...times(9, (i) => i)));
 });
 
 test('truncation without a copy is told', async () => {

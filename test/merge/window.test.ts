@@ -54,7 +54,7 @@ describe('the default window', () => {
       return { ...input, open: watched };
     });
     const pieces = [];
-    for await (const batch of new Engine(inputs, { threads: new ThreadPool(0) }).batches())
+    for await (const batch of new Engine({ threads: new ThreadPool(0) }).batches(inputs))
       pieces.push(Buffer.concat(batch.map(bytesOf)));
     expect(pieces.join('') === days.flat().join('')).toBe(true);
     expect(mostOpen).toBeLessThanOrEqual(2);
@@ -181,9 +181,10 @@ test('looking past a possible stray does not hold the run of NULs behind it', as
     return { ...source, read };
   };
   const padded = { name: 'b', canRest: true, peek: watched, open: watched };
-  const engine = new Engine([inputOf('a', record(0)), padded], { threads: new ThreadPool(0) });
+  const engine = new Engine({ threads: new ThreadPool(0) });
   let output = '';
-  for await (const batch of engine.batches()) output += Buffer.concat(batch.map(bytesOf));
+  for await (const batch of engine.batches([inputOf('a', record(0)), padded]))
+    output += Buffer.concat(batch.map(bytesOf));
   expect(output).toBe(record(0) + record(7200) + record(7201));
   expect(largest).toBeLessThan(16 * 2 ** 20);
 });

@@ -53,18 +53,16 @@ export async function runEngine(texts, { pace = Infinity, intoFile = false, ...s
     };
     return { ...old, read };
   };
-  const engine = new Engine(
-    texts.map((text, index) => inputOf(`${index}`, [text].flat().join(''), pace)),
-    {
-      onReject: ({ input, line, cause, text }) =>
-        rejected.push({ name: input.name, line, cause, text: text.toString('latin1') }),
-      onNotice: (notice) => notices.push(notice),
-      threads: new ThreadPool(0),
-      output: intoFile ? { rewind } : undefined,
-      ...settings,
-    },
-  );
-  for await (const batch of engine.batches()) {
+  const engine = new Engine({
+    onReject: ({ input, line, cause, text }) =>
+      rejected.push({ name: input.name, line, cause, text: text.toString('latin1') }),
+    onNotice: (notice) => notices.push(notice),
+    threads: new ThreadPool(0),
+    output: intoFile ? { rewind } : undefined,
+    ...settings,
+  });
+  const inputs = texts.map((text, index) => inputOf(`${index}`, [text].flat().join(''), pace));
+  for await (const batch of engine.batches(inputs)) {
     write();
     previous = batch.map(bytesOf);
   }

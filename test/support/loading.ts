@@ -94,8 +94,8 @@ export function testExactlyOnce(freshTarget, { spellsNul = false, lines = 40_000
       'a.1.gz': gzipSync(log(0, 900)),
       'a.2': log(0, 700),
     });
-    expect(await load('a.1', 'a.1.gz')).toEqual(SILENT);
-    expect((await load('a.2')).stderr).toMatch(/a.2:\d+: taken for an earlier copy/);
+    expect((await load('a.1', 'a.1.gz')).stderr).toMatch(/a.1.gz: a copy of a.1; /);
+    expect((await load('a.2')).stderr).toMatch(/a.2: a copy of .*a.1; /);
     await expectToHold('a.1');
   });
 
@@ -115,11 +115,15 @@ export function testExactlyOnce(freshTarget, { spellsNul = false, lines = 40_000
     },
   );
 
-  test('two logs of one source that part ways only near their ends', async () => {
-    const files = { 'a.1': log(0, 17) + log(20, 23), a: log(0, 17) + log(30, 34) };
+  test('a copy that parts ways near its end', async () => {
+    const files = {
+      'a.1': log(0, 17) + log(20, 23),
+      a: log(0, 17) + log(30, 34),
+      rest: log(30, 34),
+    };
     const { load, expectToHold } = loadingInto(freshTarget(), files);
     await load('a.1', 'a');
-    await expectToHold('a.1', 'a');
+    await expectToHold('a.1', 'rest');
   });
 
   test('a half-written line is right after the next load', async () => {

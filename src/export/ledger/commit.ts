@@ -1,23 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { InputStatistics, Notice } from '../../input/report.js';
+import type { Notice } from '../../input/report.js';
 import { RowBuilder, type RowSettings } from '../table/row-builder.js';
 import type { Rows } from '../table/rows.js';
 import type { Schema } from '../table/schema.js';
 import type { Spool } from '../table/spool.js';
-import { linesIn } from './fingerprint.js';
+import type { Claim } from './claim.js';
 import { fitRows } from './fit.js';
-import type { Ledger, StoredLog } from './ledger.js';
+import type { Ledger, Sections } from './ledger.js';
 import type { LineSet } from './line-set.js';
-import type { Log } from './log.js';
 import { selectLines } from './select-lines.js';
 import type { Store, Transaction } from './store.js';
 
 /** Lines that wait to be stored. */
 export interface Pending {
   readonly spool: Spool;
-  /** By input: the sections of its line set that the lines fall in. */
-  readonly sections: ReadonlyMap<number, ReadonlySet<number>>;
-  readonly logs: readonly Log[];
+  /** The sections of the line sets that the lines fall in. */
+  readonly sections: Sections;
+  /** By input, and those that the lines come from. */
+  readonly claims: readonly Claim[];
+  readonly active: ReadonlySet<Claim>;
   readonly settings: RowSettings;
   readonly onNotice?: (notice: Notice) => void;
   /** Rejections and notices that earlier attempts have told of. */
@@ -27,8 +28,8 @@ export interface Pending {
 /** What a transaction has done. It counts only once it has been committed. */
 export interface Outcome {
   rows: number;
-  latest: number;
-  readonly conflicts: Map<number, InputStatistics['failure']>;
+  /** Inputs whose partitions another loader has meanwhile filled from a different log. */
+  readonly conflicts: ReadonlySet<Claim>;
 }
 
 /** Grows the schema by the parameters in the pending lines. */
@@ -39,31 +40,20 @@ export function discoverIn({ spool, settings }: Pending, schema: Schema): Schema
   return schema;
 }
 
-/**
- * The first of two steps: agrees with other loaders on partition numbers and columns. It has a
- * transaction of its own, so that a row that is stored again is stored in the same place.
- */
-export async function reserve(pending: Pending, schema: Schema, ledger: Ledger) {
-  const found = new Map<Log, StoredLog>();
-  for (const input of [...pending.sections.keys()].sort((a, b) => a - b)) {
-    const log = pending.logs[input];
-    if (log.stored) continue;
-    const stored = log.findAmong(await ledger.logsStarting(log.identity));
-    found.set(
-      log,
-      stored ?? (await ledger.addLog(log.identity, log.source, log.fingerprint.checkpoints)),
-    );
-  }
-  if (schema.maxParams === undefined) return { found, schema };
-
+/** Agrees on columns with other loaders, in a transaction of its own since tables change in between. */
+export async function agreeOnColumns(
+  pending: Pending,
+  schema: Schema,
+  ledger: Ledger,
+): Promise<Schema> {
   const known = await ledger.parameters();
   const isAhead = isDeepStrictEqual(known, schema.discovered.slice(0, known.length));
   const agreed = isAhead ? schema : discoverIn(pending, schema.withDiscovered(known));
   ledger.addParameters(agreed.discovered, known.length);
-  return { found, schema: agreed };
+  return agreed;
 }
 
-/** The second step: stores the lines that the ledger does not have yet, and enters them in it. */
+/** Stores the lines that the ledger does not have yet, and enters them in it. */
 export async function store(
   pending: Pending,
   schema: Schema,
@@ -71,36 +61,16 @@ export async function store(
   ledger: Ledger,
   transaction: Transaction,
 ): Promise<Outcome> {
-  const outcome: Outcome = {
-    rows: 0,
-    latest: -Infinity,
-    conflicts: new Map(),
-  };
-  const partitions: number[] = [];
-  const sections = new Map<number, Set<number>>();
-  for (const [input, touched] of pending.sections) {
-    const log = pending.logs[input];
-    const [stored] = await ledger.logs([pending.settings.logNumberOf(input)]);
-    if (!stored) throw new Error('its ledger was removed during the load');
-    const conflict = log.conflictWith(stored);
-    if (conflict) {
-      outcome.conflicts.set(input, conflict);
-      continue;
-    }
-    const { checkpoints } = log.fingerprint;
-    if (linesIn(checkpoints) > linesIn(stored.checkpoints))
-      ledger.updateLog({ ...stored, checkpoints });
-    partitions[input] = stored.partition;
-    sections.set(
-      stored.partition,
-      new Set([...(sections.get(stored.partition) ?? []), ...touched]),
-    );
-  }
+  const active = [...pending.active];
+  const findings = active.map((claim) => claim.findings());
+  const refused = await ledger.update(findings.filter((log) => log !== undefined));
+  const conflicts = new Set(active.filter((_, i) => findings[i] && refused.has(findings[i])));
+  const outcome = { rows: 0, conflicts };
 
-  const sets = await ledger.readLines(sections);
-  const setsByInput = partitions.map((partition) => sets.get(partition));
-  await transaction.insert(schema.columns, newRows(pending, schema, target, setsByInput, outcome));
-  ledger.writeLines(sections, sets);
+  const sets = await ledger.readLines(pending.sections);
+  await transaction.insert(schema.columns, newRows(pending, schema, target, sets, outcome));
+  ledger.writeLines(pending.sections, sets);
+  if (outcome.rows > 0) await ledger.noteRows();
   return outcome;
 }
 
@@ -108,31 +78,35 @@ function* newRows(
   pending: Pending,
   schema: Schema,
   { limits }: Store,
-  sets: readonly (LineSet | undefined)[],
+  sets: ReadonlyMap<number | null, LineSet>,
   outcome: Outcome,
 ): Generator<Rows> {
-  const { spool, settings } = pending;
+  const { spool, settings, claims, onNotice } = pending;
   let remarks = 0;
   const isNews = () => {
     const wasTold = remarks++ < pending.told;
     pending.told = Math.max(pending.told, remarks);
     return !wasTold;
   };
+  const isLoaded = claims.map((claim) => !outcome.conflicts.has(claim));
+  const setOf = (input: number, line: number) =>
+    isLoaded[input] ? sets.get(claims[input].partitionOf(line)) : undefined;
   const builder = new RowBuilder(schema, {
     ...settings,
-    onReject: (...rejection) => isNews() && settings.onReject(...rejection),
+    onReject(input, line, cause, text) {
+      setOf(input, line)?.delete(line);
+      if (isNews()) settings.onReject(input, line, cause, text);
+    },
   });
   for (const batch of spool.batches()) {
-    const unseen = selectLines(batch, (input, line) => sets[input]?.add(line) ?? false);
+    const unseen = selectLines(batch, (input, line) => setOf(input, line)?.add(line) ?? false);
     for (const rows of builder.rowsOf(unseen)) {
       const tell = (row: number, change: string) => {
-        const name = settings.nameOf(rows.inputs[row]);
-        if (isNews())
-          pending.onNotice?.({ kind: 'changed', name, line: rows.lineNumbers[row], change });
+        const [input, line] = [rows.inputs[row], rows.lineNumbers[row]];
+        if (isNews()) onNotice?.({ kind: 'changed', name: settings.nameOf(input), line, change });
       };
       if (limits) fitRows(rows, schema.columns, limits, tell);
       outcome.rows += rows.count;
-      outcome.latest = rows.times[rows.count - 1];
       yield rows;
     }
   }

@@ -1,55 +1,98 @@
 import { MergeError } from '../../errors.js';
+import type { Sighting } from '../../input/which-log.js';
 import type { Discovery } from '../table/schema.js';
-import type { Checkpoints } from './fingerprint.js';
+import { nameOfPlace } from './catalogue.js';
+import { groupBy } from './collections.js';
+import { Entries } from './entries.js';
+import { type FormerLog, isFormer } from './format-1.js';
 import { LineSet } from './line-set.js';
-import type { Transaction } from './store.js';
+import { combine, type StoredLog } from './stored-log.js';
 
-const VERSION = 1;
-
-/** A log that has a partition number. */
-export interface StoredLog {
-  readonly partition: number;
-  readonly source: string;
-  readonly checkpoints: Checkpoints;
-}
+const VERSION = 2;
 
 /** By partition: sections of its line set. */
 export type Sections = ReadonlyMap<number, ReadonlySet<number>>;
 
-/** The ledger's entries during one transaction. docs/databases.md describes them. */
-export class Ledger {
-  private readonly changes = new Map<string, string>();
-
-  constructor(private readonly transaction: Transaction) {}
-
-  async checkVersion(): Promise<void> {
-    const version = await this.get<number>('version');
-    if (version === undefined) this.set('version', VERSION);
+/** The ledger during one transaction. docs/databases.md describes its entries. */
+export class Ledger extends Entries {
+  /** Brings it to this version's format, and says whether it has logs of format 1, and rows. */
+  async open(): Promise<{ hasFormerLogs: boolean; hasRows: boolean }> {
+    const [version = VERSION] = await this.getAll<unknown>(['version', 'former', 'filled']);
+    if (version === 1) await this.migrate();
     else if (version !== VERSION)
       throw new MergeError('output', `the ledger has format ${version}; upgrade clfexport`);
+    this.set('version', VERSION);
+    const [hasFormerLogs = false, hasRows = false] = await this.getAll<boolean>([
+      'former',
+      'filled',
+    ]);
+    return { hasFormerLogs, hasRows };
   }
 
-  /** The logs with this source and first line. Nearly always there is one at most. */
-  async logsStarting(identity: string): Promise<StoredLog[]> {
-    return this.logs((await this.get<number[]>(`start:${identity}`)) ?? []);
+  async noteRows(): Promise<void> {
+    if (!(await this.get('filled'))) this.set('filled', true);
   }
 
-  logs(partitions: readonly number[]): Promise<StoredLog[]> {
-    return this.getAll(partitions.map((partition) => `log:${partition}`));
+  /** How many partition numbers have been given out. */
+  async count(): Promise<number> {
+    return (await this.get<number>('logs')) ?? 0;
   }
 
-  async addLog(identity: string, source: string, checkpoints: Checkpoints): Promise<StoredLog> {
-    const partition = (await this.get<number>('logs')) ?? 0;
-    const alike = (await this.get<number[]>(`start:${identity}`)) ?? [];
-    const log = { partition, source, checkpoints };
-    this.set('logs', partition + 1);
-    this.set(`start:${identity}`, [...alike, partition]);
-    this.updateLog(log);
-    return log;
+  /** The logs that begin with the same line as any of these, or were last found in the same place. */
+  async logsLike(sightings: readonly Sighting[]): Promise<StoredLog[]> {
+    const byKey = await this.members(sightings.map(({ beginning }) => `start:${beginning.key}`));
+    const byPlace = await this.getAll<number>(
+      sightings.map(({ place }) => `place:${nameOfPlace(place)}`),
+    );
+    const partitions = new Set([
+      ...byKey,
+      ...byPlace.filter((partition) => partition !== undefined),
+    ]);
+    return (await this.logs([...partitions])).flatMap((log) => (log && !isFormer(log) ? log : []));
   }
 
-  updateLog(log: StoredLog): void {
-    this.set(`log:${log.partition}`, log);
+  async formerLogsStarting(digests: readonly string[]): Promise<FormerLog[]> {
+    const logs = await this.logs(await this.members(digests.map((digest) => `first:${digest}`)));
+    return logs.flatMap((log) => (log && isFormer(log) ? log : []));
+  }
+
+  /**
+   * Enters logs that have been identified while the count went from one number to another. Returns false,
+   * and changes nothing, if what another loader has done since may have a bearing on that.
+   */
+  async enter(logs: readonly StoredLog[], countBefore: number, count: number): Promise<boolean> {
+    if (count > countBefore && (await this.count()) !== countBefore) return false;
+    const stored = await this.logs(logs.map(({ partition }) => partition));
+    const isKnown = (log: (typeof stored)[number]): log is StoredLog =>
+      log !== undefined && !isFormer(log);
+    const combined = logs.map((log, i) => (isKnown(stored[i]) ? combine(stored[i], log) : log));
+    if (combined.includes(undefined)) return false;
+
+    const places = await this.getAll<number>(
+      logs.map(({ place }) => `place:${nameOfPlace(place)}`),
+    );
+    for (const [i, { partition, place, source }] of logs.entries()) {
+      this.set(`log:${partition}`, { ...combined[i], place, source });
+      if (places[i] !== partition) this.set(`place:${nameOfPlace(place)}`, partition);
+    }
+    const fresh = logs.filter((_, i) => !isKnown(stored[i]));
+    await this.enlist(fresh, (log) => `start:${log.extent.beginning.key}`);
+    if (count > countBefore) this.set('logs', count);
+    return true;
+  }
+
+  /** Adds to what it knows of some logs. Returns those that are not the logs that it has. */
+  async update(logs: readonly StoredLog[]): Promise<Set<StoredLog>> {
+    const conflicts = new Set<StoredLog>();
+    await this.logs(logs.map(({ partition }) => partition));
+    for (const log of logs) {
+      const [stored] = await this.logs([log.partition]);
+      if (!stored) throw new Error('its ledger was removed during the load');
+      const combined = isFormer(stored) ? stored : combine(stored, log);
+      if (combined) this.set(`log:${log.partition}`, combined);
+      else conflicts.add(log);
+    }
+    return conflicts;
   }
 
   /** Reads the sections into each partition's set of stored lines. */
@@ -58,7 +101,7 @@ export class Ledger {
     sets = new Map<number, LineSet>(),
   ): Promise<Map<number, LineSet>> {
     const wanted = pairsOf(sections);
-    const encoded = await this.getAll<string | undefined>(wanted.map(({ name }) => name));
+    const encoded = await this.getAll<string>(wanted.map(({ name }) => name));
     for (const [index, { partition, section }] of wanted.entries()) {
       const set = sets.get(partition) ?? new LineSet();
       set.load(section, encoded[index]);
@@ -80,7 +123,7 @@ export class Ledger {
       Array.from({ length }, (_, index) => `parameter:${index}`),
     );
     return names.map((name, index) => ({
-      name,
+      name: name ?? null,
       side: logged.includes(index) ? 'server' : 'visitor',
     }));
   }
@@ -90,29 +133,27 @@ export class Ledger {
     for (let index = known; index < all.length; index++)
       this.set(`parameter:${index}`, all[index].name);
     this.set('parameters', all.length);
-    // An entry of its own, which version 0.1.0 can ignore: sides have no bearing on names.
     const logged = all.flatMap(({ side }, index) => (side === 'server' ? index : []));
     if (logged.length > 0) this.set('logged', logged);
   }
 
-  async save(): Promise<void> {
-    if (this.changes.size > 0) await this.transaction.write(this.changes);
+  /** Format 1 listed a log under its source too. Its digests cannot be made anew without the file. */
+  private async migrate(): Promise<void> {
+    const all = await this.logs([...Array(await this.count()).keys()]);
+    const logs = all.flatMap((log) => (log && isFormer(log) ? log : []));
+    await this.enlist(logs, ({ checkpoints }) => `first:${checkpoints[0][1]}`);
+    for (const name of logs.length > 0 ? ['former', 'filled'] : []) this.set(name, true);
   }
 
-  private set(name: string, value: unknown): void {
-    this.changes.set(name, JSON.stringify(value));
+  private logs(partitions: readonly number[]) {
+    return this.getAll<StoredLog | FormerLog>(partitions.map((partition) => `log:${partition}`));
   }
 
-  private async get<T>(name: string): Promise<T | undefined> {
-    return (await this.getAll<T | undefined>([name]))[0];
-  }
-
-  private async getAll<T>(names: readonly string[]): Promise<T[]> {
-    const stored = await this.transaction.read(names.filter((name) => !this.changes.has(name)));
-    return names.map((name) => {
-      const text = this.changes.get(name) ?? stored.get(name);
-      return text === undefined ? undefined : JSON.parse(text);
-    });
+  private enlist<T extends { partition: number }>(logs: readonly T[], listOf: (log: T) => string) {
+    const groups = [...groupBy(logs, listOf)];
+    return this.append(
+      new Map(groups.map(([name, group]) => [name, group.map((log) => log.partition)])),
+    );
   }
 }
 

@@ -35,6 +35,11 @@ export class LineSet {
     return bit >> 3 < bits.length && (bits[bit >> 3] & (1 << (bit & 7))) !== 0;
   }
 
+  delete(line: number): void {
+    const bit = line & (SECTION_BITS - 1);
+    this.sections[sectionOf(line)][bit >> 3] &= ~(1 << (bit & 7));
+  }
+
   /** Returns whether the line is new. */
   add(line: number): boolean {
     if (this.has(line)) return false;

@@ -1,19 +1,17 @@
-import { hostname } from 'node:os';
-import { resolve } from 'node:path';
 import { describeError, MergeError, refuseIf } from '../../errors.js';
-import type { Tap } from '../../input/input.js';
 import type { Observer } from '../../input/report.js';
-import { unrotated } from '../../input/rotation.js';
 import type { Consumer, MergeJob } from '../../merge/job.js';
-import type { Batch } from '../../merge/page.js';
+import type { Batch, Slice } from '../../merge/page.js';
 import { SECOND } from '../../units.js';
+import type { RowSettings } from '../table/row-builder.js';
 import { rowSettingsFor } from '../table/rows-from.js';
 import type { Schema } from '../table/schema.js';
 import { Spool } from '../table/spool.js';
-import { discoverIn, type Pending, reserve, store } from './commit.js';
+import { Admission } from './admission.js';
+import type { Claim } from './claim.js';
+import { agreeOnColumns, discoverIn, type Pending, store } from './commit.js';
 import { Ledger } from './ledger.js';
 import { type LineSet, sectionOf } from './line-set.js';
-import { Log } from './log.js';
 import type { LoadOptions } from './options.js';
 import { patienceUntil, withRetries } from './retry.js';
 import { selectLines } from './select-lines.js';
@@ -24,18 +22,22 @@ export type LoadSettings = LoadOptions & {
   readonly batchInterval: number;
 };
 
+const CONFLICT = 'another loader is storing a different log that begins alike; run it again';
+const UNDATED = 'no line has its time within its first 4 KiB, so it cannot be told from other logs';
+
 /** Brings each record into a store exactly once, however often its log is loaded. */
 export class Loader implements Consumer {
   readonly usesStdout = false;
-  private readonly logs: Log[] = [];
-  private readonly latestByIdentity = new Map<string, Log>();
+  readonly gate: Admission;
   private readonly spool = new Spool();
   private sections = new Map<number, Set<number>>();
+  private active = new Set<Claim>();
   /** By partition: lines that were stored when we looked. Only a shortcut; commits look again. */
   private readonly known = new Map<number, LineSet>();
   private agreedParameters = 0;
   private preparedColumns = 0;
-  private stored = { rows: 0, latest: 0 };
+  private added = 0;
+  private hasInserted = false;
   private observer: Observer | undefined;
   private readonly patiently: Patience;
 
@@ -49,48 +51,44 @@ export class Loader implements Consumer {
       schema.columns.length + (schema.maxParams === undefined ? 0 : schema.maxParams + 1);
     const allowed = target.limits?.columns ?? Infinity;
     refuseIf(widest > allowed, `the table could need ${widest} columns, and can have ${allowed}`);
+    this.gate = new Admission(
+      (work) => this.transact(work),
+      settings.source,
+      (notice) => this.observer?.onNotice?.(notice),
+    );
     this.patiently = patienceUntil(settings.signal, () =>
       this.observer?.onNotice?.({ kind: 'throttled', name: target.name }),
     );
   }
 
-  readonly tap: Tap = (input, id, bytes) => {
-    const source =
-      this.settings.source ??
-      `${hostname()}:${input.mayGrow ? unrotated(resolve(input.name)) : '-'}`;
-    const lookUp = (identity: string) => {
-      // A log of this run that starts alike is not in the ledger yet, but will be compared.
-      const rival = this.latestByIdentity.get(identity);
-      if (rival) this.logs[id].fingerprint.expect(rival.fingerprint.checkpoints);
-      this.latestByIdentity.set(identity, this.logs[id]);
-      return this.transact((ledger) => ledger.logsStarting(identity));
-    };
-    this.logs[id] = new Log(input, bytes, source, lookUp);
-    return this.logs[id];
-  };
+  get tally(): Consumer['tally'] {
+    const records = this.gate.claims.reduce(
+      (sum, { start, arrived }) => sum + (start.statistics?.records ?? 0) + arrived,
+      0,
+    );
+    return { added: this.added, present: records - this.added };
+  }
 
   async consume(batches: AsyncIterable<Batch>, job: MergeJob, observer: Observer): Promise<void> {
     const { batchInterval } = this.settings;
     const batchSize = Math.min(this.settings.batchSize, this.target.maxBatchSize ?? Infinity);
     this.observer = observer;
     try {
-      await this.prepare();
-      await this.transact((ledger) => ledger.checkVersion());
+      await this.open();
       let dueAt = Infinity;
       for await (const batch of batches) {
-        for (const slice of await this.withoutKnownLines(batch)) {
+        for (const slice of await this.withoutKnownLines(batch, job)) {
           if (this.spool.bytes === 0) dueAt = performance.now() + batchInterval * SECOND;
-          this.spool.add([slice]);
-          noteSections([slice], this.sections);
+          this.hold(slice);
           if (this.spool.bytes >= batchSize) await this.commit(job, observer);
         }
         if (performance.now() >= dueAt) await this.commit(job, observer);
       }
       await this.commit(job, observer);
-      for (const log of this.logs) {
-        const doubt = log?.doubt();
-        if (doubt) observer.onNotice?.(doubt);
-      }
+      const findings = this.gate.claims.flatMap(
+        (claim, id) => claim.findings(job.statistics[id]) ?? [],
+      );
+      if (findings.length > 0) await this.transact((ledger) => ledger.update(findings));
       this.schema.unfilled.report(observer);
     } finally {
       this.discard();
@@ -98,68 +96,99 @@ export class Loader implements Consumer {
   }
 
   discard(): void {
+    this.gate.close();
     this.spool.clear();
     this.target.close();
   }
 
-  private async withoutKnownLines(batch: Batch): Promise<Batch> {
+  private async open(): Promise<void> {
+    const { target } = this;
+    await this.prepare();
+    const { hasFormerLogs, hasRows } = await this.transact((ledger) => ledger.open());
+    this.gate.hasFormerLogs = hasFormerLogs;
+    if (hasRows && !(await this.persist(() => target.hasRows(this.patiently))))
+      this.observer?.onNotice?.({ kind: 'emptied', name: target.name });
+  }
+
+  private async withoutKnownLines(batch: Batch, job: MergeJob): Promise<Batch> {
     const { known } = this;
+    const { claims } = this.gate;
     const unknown = new Map<number, Set<number>>();
-    const partitions: number[] = [];
-    for (const [input, sections] of noteSections(batch, new Map())) {
-      this.logs[input].recognise();
-      const partition = this.logs[input].stored?.partition;
-      if (partition === undefined) continue;
-      partitions[input] = partition;
-      for (const section of sections) {
-        if (!known.get(partition)?.knows(section)) addTo(unknown, partition, section);
-      }
-    }
+    let hasOldLines = false;
+    forEachRun(batch, (input, first, last) => {
+      const claim = claims[input];
+      claim.arrived += last + 1 - first;
+      if (claim.isFresh) return;
+      hasOldLines = true;
+      if (!claim.log) job.statistics[input].failure = UNDATED;
+      noteSections(claim, first, last, unknown, known);
+    });
+    if (!hasOldLines) return batch;
     if (unknown.size > 0) await this.transact((ledger) => ledger.readLines(unknown, known));
-    const sets = partitions.map((partition) => known.get(partition));
-    return selectLines(batch, (input, line) => !sets[input]?.has(line));
+    return selectLines(batch, (input, line) => {
+      const partition = claims[input].partitionOf(line);
+      return partition !== null && (claims[input].isFresh || !known.get(partition)?.has(line));
+    });
+  }
+
+  private hold(slice: Slice): void {
+    this.spool.add([slice]);
+    forEachRun([slice], (input, first, last) => {
+      const claim = this.gate.claims[input];
+      claim.highest = Math.max(claim.highest, last);
+      this.active.add(claim);
+      noteSections(claim, first, last, this.sections);
+    });
   }
 
   private async commit(job: MergeJob, observer: Observer): Promise<void> {
-    const { spool, sections, logs, target } = this;
+    const { spool, sections, active, target } = this;
+    const { claims } = this.gate;
     if (spool.bytes === 0) return;
-    const settings = {
-      ...rowSettingsFor(job, this.settings, observer),
-      spellsNul: target.refusesNul,
-      logNameOf: (input: number) => `${logs[input].identity}:${logs[input].stored?.partition}`,
-      logNumberOf: (input: number) => logs[input].stored?.partition ?? -1,
-    };
+    const settings = this.rowSettings(job, observer);
     const pending: Pending = {
       spool,
       sections,
-      logs,
+      claims,
+      active,
       settings,
       onNotice: observer.onNotice,
       told: 0,
     };
-    await this.reserveFor(pending);
+    await this.addColumnsFor(pending);
+    for (const claim of active) claim.sync();
 
-    const outcome = await this.transact((ledger, transaction) =>
-      store(pending, this.schema, target, ledger, transaction),
-    );
-    if (outcome.rows > 0)
-      this.stored = { rows: this.stored.rows + outcome.rows, latest: outcome.latest };
-    for (const [input, conflict] of outcome.conflicts) job.statistics[input].failure = conflict;
+    const { rows, conflicts } = await this.transact((ledger, transaction) => {
+      this.hasInserted = true;
+      return store(pending, this.schema, target, ledger, transaction);
+    });
+    this.added += rows;
+    for (const claim of conflicts) job.statistics[claims.indexOf(claim)].failure = CONFLICT;
     spool.clear();
     this.sections = new Map();
+    this.active = new Set();
   }
 
-  private async reserveFor(pending: Pending): Promise<void> {
-    const hasNewColumns =
-      discoverIn(pending, this.schema).discovered.length > this.agreedParameters;
-    const hasNewLogs = [...pending.sections.keys()].some((input) => !this.logs[input].stored);
-    if (!hasNewColumns && !hasNewLogs) return;
-    const { found, schema } = await this.transact((ledger) =>
-      reserve(pending, this.schema, ledger),
-    );
-    for (const [log, stored] of found) log.stored = stored;
-    this.schema = schema;
-    this.agreedParameters = schema.discovered.length;
+  private rowSettings(job: MergeJob, observer: Observer): RowSettings {
+    const { claims } = this.gate;
+    const settings = rowSettingsFor(job, this.settings, observer);
+    const logNumberOf = (input: number, line: number) => claims[input].partitionOf(line) ?? -1;
+    return {
+      ...settings,
+      spellsNul: this.target.refusesNul,
+      logNumberOf,
+      logNameOf: (input, line) => `${claims[input].label}:${logNumberOf(input, line)}`,
+      onReject(input, ...rejection) {
+        claims[input].arrived--;
+        settings.onReject(input, ...rejection);
+      },
+    };
+  }
+
+  private async addColumnsFor(pending: Pending): Promise<void> {
+    if (discoverIn(pending, this.schema).discovered.length <= this.agreedParameters) return;
+    this.schema = await this.transact((ledger) => agreeOnColumns(pending, this.schema, ledger));
+    this.agreedParameters = this.schema.discovered.length;
     await this.prepare();
   }
 
@@ -187,11 +216,10 @@ export class Loader implements Consumer {
       return await withRetries(this.target, attempt, signal);
     } catch (cause) {
       signal?.throwIfAborted();
-      const { rows, latest } = this.stored;
-      const progress =
-        rows > 0
-          ? `${rows} rows, up to ${new Date(latest).toISOString()}, were stored; running it again adds the rest`
-          : 'no row was stored';
+      // A commit can take effect though its answer is lost.
+      const progress = this.hasInserted
+        ? `at least ${this.added} rows were stored; running it again adds the rest`
+        : 'no row was stored';
       throw new MergeError(
         'output',
         `cannot load ${this.target.name}: ${this.target.explain?.(cause) ?? describeError(cause)}\n${progress}`,
@@ -201,19 +229,29 @@ export class Loader implements Consumer {
   }
 }
 
-/** Adds, by input, the sections of a line set that the batch's lines fall in. */
-function noteSections(batch: Batch, sections: Map<number, Set<number>>): Map<number, Set<number>> {
+function forEachRun(
+  batch: Batch,
+  visit: (input: number, first: number, last: number) => void,
+): void {
   for (const { page, from, to } of batch) {
-    for (let run = from; run < to; run++) {
-      const first = sectionOf(page.lineNumbers[run]);
-      const last = sectionOf(page.lineNumbers[run] + page.linesIn(run) - 1);
-      addTo(sections, page.inputs[run], first);
-      if (last > first) addTo(sections, page.inputs[run], last);
-    }
+    const { inputs, lineNumbers } = page;
+    for (let run = from; run < to; run++)
+      visit(inputs[run], lineNumbers[run], lineNumbers[run] + page.linesIn(run) - 1);
   }
-  return sections;
 }
 
-function addTo(sets: Map<number, Set<number>>, key: number, member: number): void {
-  if (!sets.get(key)?.add(member)) sets.set(key, new Set([member]));
+/** Adds, by partition, the sections that some lines may fall in, apart from those that are `known`. */
+function noteSections(
+  { partitions }: Claim,
+  first: number,
+  last: number,
+  sections: Map<number, Set<number>>,
+  known?: ReadonlyMap<number, LineSet>,
+): void {
+  for (const partition of partitions) {
+    for (let section = sectionOf(first); section <= sectionOf(last); section++) {
+      if (known?.get(partition)?.knows(section)) continue;
+      if (!sections.get(partition)?.add(section)) sections.set(partition, new Set([section]));
+    }
+  }
 }

@@ -44,6 +44,7 @@ export interface Store {
    * at all, and so do its rows, unless storing a row twice is harmless.
    */
   transact<T>(work: (transaction: Transaction) => Promise<T>, patiently: Patience): Promise<T>;
+  hasRows(patiently: Patience): Promise<boolean>;
   /** Whether trying again may help. */
   isTransient(error: unknown): boolean;
   /** One of its errors in words, if it knows more than the message says. */

@@ -10,8 +10,8 @@ import { MAX_TIME_LENGTH, TimeWriter } from './time-text.js';
 export interface RowSettings extends RecordSettings {
   readonly topic?: string;
   readonly nameOf: (input: number) => string;
-  readonly logNameOf: (input: number) => string;
-  readonly logNumberOf: (input: number) => number;
+  readonly logNameOf: (input: number, line: number) => string;
+  readonly logNumberOf: (input: number, line: number) => number;
 }
 
 /** Turns merged lines into rows of a schema's columns. */
@@ -63,7 +63,7 @@ export class RowBuilder {
     const cells = this.schema.columns.map((column, index) => this.cellsOf(column, index));
     const { count, text, times, inputs, lineNumbers } = this.records;
     const recordName = (row: number) =>
-      `${this.settings.logNameOf(inputs[row])}:${lineNumbers[row]}`;
+      `${this.settings.logNameOf(inputs[row], lineNumbers[row])}:${lineNumbers[row]}`;
     return { count, block: text.block, cells, times, inputs, lineNumbers, recordName };
   }
 
@@ -88,7 +88,8 @@ export class RowBuilder {
   private numberOf({ kind }: Origin): ((row: number) => number) | undefined {
     const { instants, inputs, offsets, lineNumbers } = this.records;
     if (kind === 'epoch' || kind === 'time') return (row) => Math.floor(instants[row] / SECOND);
-    if (kind === 'partition') return (row) => this.settings.logNumberOf(inputs[row]);
+    if (kind === 'partition')
+      return (row) => this.settings.logNumberOf(inputs[row], lineNumbers[row]);
     if (kind === 'offset') return (row) => offsets[row];
     return kind === 'line' ? (row) => lineNumbers[row] : undefined;
   }

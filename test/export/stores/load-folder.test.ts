@@ -1,35 +1,40 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { unrotated } from '../../../src/input/rotation.js';
-import { folderWith } from '../../support/commands.js';
-import { dataFiles, parseNdjson } from '../../support/export.js';
+import { describe, expect, test } from 'vitest';
+import { CLFEXPORT, start, until } from '../../support/commands.js';
+import { freshFolder } from '../../support/folder-target.js';
+import { history, onHost, visits } from '../../support/histories.js';
 import { testExactlyOnce } from '../../support/loading.js';
 
-testExactlyOnce(() => {
-  const folder = folderWith();
-  const rows = () =>
-    dataFiles(folder).flatMap((name) => parseNdjson(readFileSync(join(folder, name), 'utf8')));
-  return {
-    args: ['-o', folder, '--partition', '%F/%H/%M', '--format', 'ndjson'],
-    rows,
-    count: () => rows().length,
-  };
-});
+testExactlyOnce(() => freshFolder('%F/%H/%M'));
 
-test.each([
-  'access.log.1',
-  'access.log.1000.gz',
-  'access.log.old',
-  'access.1.log',
-  'access-2024-03-10.log.zst',
-  'access.log-20240310',
-  'access.log.2024-03-10_10',
-  'access.log-2024031010.backup',
-])('%s is a rotation of access.log', (name) => {
-  expect(unrotated(name)).toBe('access.log');
-});
+describe('the lock', () => {
+  /** Stops a loader while it writes rows. */
+  async function stopInCommit(target, cwd) {
+    const running = start(CLFEXPORT, [...target.args, 'a'], { cwd, env: onHost('container') });
+    const staging = join(target.folder, '_clfexport');
+    mkdirSync(staging);
+    await until(() => readdirSync(staging).some((name) => name.endsWith('.tmp')));
+    running.child.kill('SIGSTOP');
+    expect(existsSync(join(staging, 'lock'))).toBe(true);
+    return running;
+  }
 
-test.each(['web1.log', 'web-2.log', '10.0.0.1.log'])('%s is a log of its own', (name) => {
-  expect(unrotated(name)).toBe(name);
+  test('of a loader on another host expires, and one that has lost it commits nothing', async () => {
+    const text = visits(0, 80_000);
+    const [killed, stalled] = await Promise.all(
+      ['SIGKILL', 'SIGCONT'].map(async (signal) => {
+        const target = freshFolder('%F/%H');
+        const { cwd, holds } = history(target, { a: text });
+        const first = await stopInCommit(target, cwd);
+        if (signal === 'SIGKILL') first.child.kill(signal);
+        expect((await start(CLFEXPORT, [...target.args, 'a'], { cwd }).exited)[0]).toBe(0);
+        first.child.kill(signal);
+        const [status] = await first.exited;
+        await holds(text);
+        return status;
+      }),
+    );
+    expect([killed, stalled]).toEqual([null, 0]);
+  });
 });

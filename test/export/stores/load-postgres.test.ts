@@ -366,7 +366,7 @@ describe.skipIf(!has(PG_CTL))('on a real PostgreSQL', () => {
     expect(socketless.stderr).toMatch(/at \/\S+\/\.s\.PGSQL\.\d+: no server .* localhost/);
     expect([status, stderr]).toEqual([
       3,
-      expect.stringMatching(/connection refused\n.* \d+ rows, up to 2024/),
+      expect.stringMatching(/connection refused\n.* at least \d+ rows were stored/),
     ]);
     expect(stderr).not.toContain(PASSWORD);
     await load(...files);

@@ -2,55 +2,108 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  readlinkSync,
   renameSync,
   rmdirSync,
   rmSync,
-  writeFileSync,
+  statSync,
+  utimesSync,
 } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { systemCode } from '../../../errors.js';
-import { MINUTE } from '../../../units.js';
+import { SECOND } from '../../../units.js';
 
-/** We cannot tell whether a process on another host is alive. */
-const PATIENCE_WITH_OTHER_HOSTS = MINUTE;
+/** An owner shows that it is alive so often, and loses the lock if it has not for so long. */
+const HEARTBEAT = SECOND;
+const LEASE = 10 * SECOND;
 
-/**
- * Waits for a folder's lock, and returns the way to release it. The lock is a directory that holds
- * a file named after its owner. A rename succeeds only onto an empty one, and removing a dead
- * owner's file cannot harm a newer owner, so no two processes ever both win.
- */
-export async function lockFolder(folder: string, signal?: AbortSignal): Promise<() => void> {
-  const lock = join(folder, 'lock');
-  const owner = `${process.pid}-${startOf(process.pid)}-${Math.random().toString(36).slice(2)}@${hostname()}`;
-  const bid = join(folder, `bid-${owner}`);
-  for (const deadline = Date.now() + PATIENCE_WITH_OTHER_HOSTS; ; ) {
-    mkdirSync(bid);
-    try {
-      writeFileSync(join(bid, owner), '');
-      renameSync(bid, lock);
-      return () => release(lock, owner);
-    } catch (error) {
-      rmSync(bid, { recursive: true, force: true });
-      if (systemCode(error) !== 'ENOTEMPTY' && systemCode(error) !== 'EEXIST') throw error;
-    }
-    for (const other of ownersOf(lock)) {
-      const isLocal = other.endsWith(`@${hostname()}`);
-      if (isLocal && !isAlive(other)) release(lock, other);
-      if (!isLocal && Date.now() > deadline)
-        throw new Error(`it is locked by ${other}; if that process is gone, remove ${lock}`);
-    }
-    await sleep(50, undefined, { signal });
+export class LostLock extends Error {
+  constructor() {
+    super('another loader took over its lock');
   }
 }
 
-function release(lock: string, owner: string): void {
-  rmSync(join(lock, owner), { force: true });
+/**
+ * A folder's lock: a directory that holds one named after its owner. A rename succeeds only onto an empty
+ * directory, so no two processes both win. Whoever takes the lock from an owner removes that one's
+ * directory, so a file that is renamed out of it is committed only if the lock is still held.
+ */
+export class FolderLock {
+  readonly own: string;
+  private readonly timer = setInterval(() => this.renew(), HEARTBEAT).unref();
+  private renewed = performance.now();
+
+  private constructor(
+    private readonly path: string,
+    private readonly owner: string,
+  ) {
+    this.own = join(path, owner);
+  }
+
+  static async take(folder: string, signal?: AbortSignal): Promise<FolderLock> {
+    const path = join(folder, 'lock');
+    const machine = machineName();
+    const owner = `${process.pid}-${startOf(process.pid)}-${Math.random().toString(36).slice(2)}@${machine}`;
+    const bid = join(folder, `bid-${owner}`);
+    // By our own clock, since the owner's may be wrong.
+    for (let last = { sign: '', at: 0 }; ; await sleep(50, undefined, { signal })) {
+      mkdirSync(bid);
+      try {
+        mkdirSync(join(bid, owner));
+        renameSync(bid, path);
+        return new FolderLock(path, owner);
+      } catch (error) {
+        rmSync(bid, { recursive: true, force: true });
+        if (systemCode(error) !== 'ENOTEMPTY' && systemCode(error) !== 'EEXIST') throw error;
+      }
+      for (const other of ownersOf(path)) {
+        const sign = `${other} ${statSync(join(path, other), { throwIfNoEntry: false })?.mtimeMs}`;
+        if (sign !== last.sign) last = { sign, at: performance.now() };
+        const isDead = other.endsWith(`@${machine}`) && !isAlive(other);
+        if (isDead || performance.now() > last.at + LEASE) evict(path, other);
+      }
+    }
+  }
+
+  get isHeld(): boolean {
+    return ownersOf(this.path).includes(this.owner);
+  }
+
+  /** Timers do not run during long stretches of work, so those call this themselves. */
+  renew(): void {
+    if (performance.now() < this.renewed + HEARTBEAT / 2) return;
+    this.renewed = performance.now();
+    try {
+      utimesSync(this.own, new Date(), new Date());
+    } catch {
+      // It is lost, which the commit will find.
+    }
+  }
+
+  release(): void {
+    clearInterval(this.timer);
+    evict(this.path, this.owner);
+  }
+}
+
+function evict(lock: string, owner: string): void {
   try {
+    rmSync(join(lock, owner), { recursive: true, force: true });
     rmdirSync(lock);
+  } catch (error) {
+    // The owner has stirred, or the next one has moved in or out.
+    if (!['ENOTEMPTY', 'EEXIST', 'ENOENT'].includes(systemCode(error) ?? '')) throw error;
+  }
+}
+
+/** Containers may share a host's name, and yet not see each other's processes. */
+function machineName(): string {
+  try {
+    return `${hostname()}.${readlinkSync('/proc/self/ns/pid').replace(/\D/g, '')}`;
   } catch {
-    // The next owner has moved in.
+    return hostname();
   }
 }
 

@@ -14,7 +14,7 @@ import type { Encoding } from '../../encoders/encoding.js';
 import type { Store, Transaction } from '../../ledger/store.js';
 import type { Column } from '../../table/columns.js';
 import type { Naming } from '../../table/schema.js';
-import { lockFolder } from './folder-lock.js';
+import { FolderLock, LostLock } from './folder-lock.js';
 import { type Move, writePartitions } from './partition-files.js';
 import type { PartitionPattern } from './partition-pattern.js';
 
@@ -41,7 +41,7 @@ export class FolderStore implements Store {
   private readonly staging: string;
   private readonly ledgerPath: string;
   private cached: { stamp: string; ledger: LedgerFile } | undefined;
-  private unlock: (() => void) | undefined;
+  private lock: FolderLock | undefined;
 
   constructor(
     readonly name: string,
@@ -69,9 +69,10 @@ export class FolderStore implements Store {
   }
 
   async transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    this.unlock = await lockFolder(this.staging, this.settings.signal);
+    const lock = await FolderLock.take(this.staging, this.settings.signal);
+    this.lock = lock;
     try {
-      const { entries } = this.settle();
+      const { entries } = this.settle(lock);
       const changes: Record<string, string> = {};
       const moves: Move[] = [];
       const result = await work({
@@ -87,50 +88,64 @@ export class FolderStore implements Store {
             staging: this.staging,
             startFile: () => start(columns),
           };
-          for (const move of await writePartitions(batches, settings)) moves.push(move);
+          for (const move of await writePartitions(renewing(lock, batches), settings))
+            moves.push(move);
         },
       });
       if (Object.keys(changes).length > 0)
-        await this.commit({ entries: { ...entries, ...changes }, moves });
+        await this.commit(lock, { entries: { ...entries, ...changes }, moves });
       return result;
+    } catch (error) {
+      throw lock.isHeld ? error : new LostLock();
     } finally {
       this.close();
     }
   }
 
-  isTransient(): boolean {
-    return false;
+  async hasRows(): Promise<boolean> {
+    return hasFiles(this.name);
+  }
+
+  isTransient(error: unknown): boolean {
+    return error instanceof LostLock;
   }
 
   close(): void {
-    const { unlock } = this;
-    this.unlock = undefined;
+    const { lock } = this;
+    this.lock = undefined;
     try {
-      if (unlock) this.settle();
+      if (lock) this.settle(lock);
+    } catch (error) {
+      // Whoever has the lock now does the rest.
+      if (lock?.isHeld) throw error;
     } finally {
-      unlock?.();
+      lock?.release();
     }
   }
 
-  private async commit(ledger: LedgerFile): Promise<void> {
-    const file = new WholeFile(this.ledgerPath);
+  private async commit(lock: FolderLock, ledger: LedgerFile): Promise<void> {
+    const draft = join(lock.own, 'ledger.json');
+    const file = new WholeFile(draft);
     try {
       await file.write([Buffer.from(JSON.stringify(ledger))]);
       await file.commit();
+      renameSync(draft, this.ledgerPath);
     } finally {
       file.discard();
     }
   }
 
   /** Moves committed files into place, and removes the others: also those of a killed export. */
-  private settle(): LedgerFile {
+  private settle(lock: FolderLock): LedgerFile {
     const ledger = this.readLedger();
     const temporaries = readdirSync(this.staging).filter((name) => TEMPORARY_NAME.test(name));
+    // Asked after looking, so that none of those files can be the next owner's.
+    if (!lock.isHeld) throw new LostLock();
     const paths = new Map(temporaries.length > 0 ? ledger.moves : []);
     for (const temporary of temporaries) {
       const path = paths.get(temporary);
       if (path === undefined) {
-        rmSync(join(this.staging, temporary));
+        rmSync(join(this.staging, temporary), { force: true });
       } else {
         mkdirSync(dirname(join(this.name, path)), { recursive: true });
         renameSync(join(this.staging, temporary), join(this.name, path));
@@ -147,4 +162,18 @@ export class FolderStore implements Store {
       this.cached = { stamp, ledger: JSON.parse(readFileSync(this.ledgerPath, 'utf8')) };
     return this.cached.ledger;
   }
+}
+
+function* renewing<T>(lock: FolderLock, items: Iterable<T>): Generator<T> {
+  for (const item of items) {
+    lock.renew();
+    yield item;
+  }
+}
+
+function hasFiles(folder: string): boolean {
+  return readdirSync(folder, { withFileTypes: true }).some(
+    (entry) =>
+      entry.name !== STAGING && (!entry.isDirectory() || hasFiles(join(folder, entry.name))),
+  );
 }

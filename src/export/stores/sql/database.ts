@@ -34,6 +34,10 @@ export abstract class DatabaseStore implements Store {
     this.limits = { ...dialect.limits, narrowings: narrowingsOf(this.found, dialect, columns) };
   }
 
+  async hasRows(patiently: Patience): Promise<boolean> {
+    return (await this.catalog(patiently)).hasRows();
+  }
+
   abstract transact<T>(
     work: (transaction: Transaction) => Promise<T>,
     patiently: Patience,

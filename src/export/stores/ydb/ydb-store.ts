@@ -77,11 +77,8 @@ export class YdbStore extends DatabaseStore {
         return entries;
       },
       async write(entries) {
-        await query(
-          `UPSERT INTO ${ledger} SELECT * FROM AS_TABLE($rows)`,
-          [NAME, VALUE],
-          [...entries],
-        );
+        for (const group of inGroups([...entries]))
+          await query(`UPSERT INTO ${ledger} SELECT * FROM AS_TABLE($rows)`, [NAME, VALUE], group);
       },
       insert: (columns, batches) => this.upsert(session, ...this.writable(columns, batches)),
     });

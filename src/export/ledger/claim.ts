@@ -1,0 +1,131 @@
+import manifest from '../../../package.json' with { type: 'json' };
+import type { ByteSource, Input, Start } from '../../input/input.js';
+import { type InputStatistics, isMostlyRejected } from '../../input/report.js';
+import { byLength, START } from './extent.js';
+import type { Match } from './identify.js';
+import type { Scan } from './scan.js';
+import { partitionOf, type StoredLog } from './stored-log.js';
+
+/** Another version may be able to read lines that this one has rejected. */
+const READER = manifest.version;
+
+/** One input on its way to a store, once it is known which log it is. It starts where the last run ended. */
+export class Claim implements Input {
+  readonly name: string;
+  readonly canRest: boolean | undefined;
+  readonly start: Start;
+  /** Without a line that has a time, it is no log yet. */
+  readonly log: StoredLog | undefined;
+  /** Those that its lines can belong under. */
+  readonly partitions: readonly number[];
+  /** Whether nothing of it had been stored before this run. */
+  readonly isFresh: boolean;
+  /** Tells it from the logs of other ledgers, whose files may end up in one bucket. */
+  readonly label: string;
+  /** Of the records that the merge has brought: how many, and the last line among those to be stored. */
+  arrived = 0;
+  highest = 0;
+  private readonly isShorter: boolean;
+  private readonly isFinished: boolean;
+  private position: number;
+
+  constructor(
+    private readonly scan: Scan,
+    match: Match | undefined,
+  ) {
+    const { input, extent, hasEnded, waitsForLastLine } = scan;
+    this.name = input.name;
+    this.log = match?.log;
+    this.isShorter = match?.isShorter ?? false;
+    const { partition, inherits, highest } = this.log ?? {};
+    const inherited = inherits?.map(([, from]) => from) ?? [];
+    this.partitions = [partition, ...inherited].filter((number) => typeof number === 'number');
+    this.isFresh = highest === 0 && !inherits;
+    this.label = `${scan.place.host}:${extent.beginning.key}`;
+    const done = this.log?.done?.reader === READER ? this.log.done : undefined;
+    const isPast = done !== undefined && byLength(done, extent) >= 0;
+    this.isFinished = isPast && hasEnded && !waitsForLastLine;
+    const { bytes, lines } = (isPast ? extent : done) ?? START;
+    const statistics = done?.statistics && {
+      ...done.statistics,
+      records: Math.min(lines, done.statistics.records),
+    };
+    this.start = { bytes, lines, statistics, reportedThrough: highest ?? 0 };
+    this.position = bytes;
+    this.canRest = input.canRest && bytes === 0;
+  }
+
+  /** Null for a line that is not to be stored. */
+  partitionOf(line: number): number | null {
+    return this.log ? partitionOf(this.log, line) : null;
+  }
+
+  peek(): ByteSource {
+    return this.scan.peek();
+  }
+
+  open(): ByteSource {
+    const { scan } = this;
+    const source = this.isFinished ? undefined : scan.input.open(this.position);
+    const limit = this.limit();
+    return {
+      read: async (into, at, length) => {
+        if (!source || this.position >= limit) return 0;
+        const received = await source.read(into, at, Math.min(length, limit - this.position));
+        if (received > 0) scan.watch(this.position, into.subarray(at, at + received));
+        if (received === 0) scan.end();
+        this.position += Math.max(0, received);
+        return received;
+      },
+      get holdsLastLine() {
+        return scan.waitsForLastLine;
+      },
+      close: () => {
+        this.sync();
+        this.close();
+      },
+    };
+  }
+
+  /** A crash must not take lines from the log that the store has. */
+  sync(): void {
+    if (this.position > this.start.bytes) this.scan.input.file?.sync();
+  }
+
+  close(): void {
+    this.scan.input.close();
+  }
+
+  /** What it has to say of its log. Given `statistics`, the merge is over and all its lines are stored. */
+  findings(statistics?: InputStatistics): StoredLog | undefined {
+    const { log, scan, highest } = this;
+    if (!log || this.isFinished) return undefined;
+    if (this.isShorter) return { ...log, highest };
+    const done = statistics && this.isComplete(statistics) ? doneWith(scan, statistics) : undefined;
+    return { ...log, ...scan.findings, highest, done };
+  }
+
+  /** What comes after the part that was compared may belong to another log. */
+  private limit(): number {
+    const { scan } = this;
+    if (!scan.hasEnded && !scan.input.isLive) return Infinity;
+    if (this.isShorter) return scan.extent.bytes;
+    return this.log ? scan.limit : scan.size;
+  }
+
+  private isComplete(statistics: InputStatistics): boolean {
+    const records = (this.start.statistics?.records ?? 0) + this.arrived;
+    const hasReadAll = this.position >= this.scan.extent.bytes && !statistics.failure;
+    // A log that cannot be read is to be warned of every time.
+    return hasReadAll && records === statistics.records && !isMostlyRejected(statistics);
+  }
+}
+
+function doneWith(
+  { extent }: Scan,
+  { records, earliest, latest }: InputStatistics,
+): StoredLog['done'] {
+  const { bytes, lines, torn } = extent;
+  const statistics = records > 0 ? { records, earliest, latest } : undefined;
+  return { reader: READER, bytes, lines, torn, statistics };
+}

@@ -1,0 +1,110 @@
+import { cpSync, readFileSync, rmSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { PG_CTL, Postgres } from '../../../bench/postgres.js';
+import { CLFEXPORT, freePort, has, ROOT, start } from '../../support/commands.js';
+import { freshFolder } from '../../support/folder-target.js';
+import { history, onHost, probes, SILENT, testHistories, visits } from '../../support/histories.js';
+import { testRandomHistories } from '../../support/model.js';
+
+const FIXTURES = join(ROOT, 'test/fixtures/format-1');
+
+/**
+ * Version 0.1.0 loaded the first three of these on the host web1, from a folder that is gone, and only from 10:00:10
+ * on, and the last one with `--source edge`.
+ */
+const LOADED = {
+  'access.log': visits(0, 40),
+  'a.log': probes(10, 13),
+  'b.log': probes(10, 13) + visits(13, 19, 'b'),
+  'edge.log': visits(50, 52),
+};
+
+function testFormat1(formerTarget) {
+  const all = Object.values(LOADED);
+  const env = onHost('web1');
+
+  describe.skipIf(!has('bash'))('what version 0.1.0 has loaded', () => {
+    test('goes on, however the logs have been renamed, and though runs are killed', async () => {
+      const target = await formerTarget();
+      const { run, load, append, compress, holds, cwd } = history(target, LOADED);
+      append('access.log', visits(40, 45));
+      append('a.log', probes(13, 14));
+      compress('access.log');
+      run('mv a.log a-old');
+      const files = ['access.log.gz', 'a-old', 'b.log'];
+      for (let wait = 60; wait < 200; wait += 20) {
+        const { child, exited } = start(CLFEXPORT, [...target.args, ...files], { cwd, env });
+        await sleep(wait);
+        child.kill('SIGKILL');
+        await exited;
+      }
+      expect(load(`-q ${files.join(' ')}`, { env })).toEqual(SILENT);
+      expect(load('--source edge edge.log')).toEqual(SILENT);
+      expect(load('*')).toEqual(SILENT);
+      await holds(...all, visits(40, 45), probes(13, 14));
+    });
+
+    test('is not loaded again from an older copy, or after the loss of its tail', async () => {
+      const { load, path, append, holds } = history(await formerTarget(), LOADED);
+      rmSync(path('edge.log'));
+      truncateSync(path('access.log'), visits(0, 38).length);
+      expect(load('access.log', { env }).stderr).toMatch(
+        /access.log:37: taken for an earlier copy/,
+      );
+      truncateSync(path('access.log'), visits(0, 36).length);
+      append('access.log', visits(40, 49));
+      expect(load('access.log', { env }).stderr).toMatch(/access.log:37: from about here on/);
+      await holds(...all, visits(40, 49));
+    });
+  });
+}
+
+describe('a folder', () => {
+  testHistories(freshFolder);
+  testRandomHistories(freshFolder);
+  testFormat1(() => {
+    const target = freshFolder();
+    cpSync(join(FIXTURES, 'histories'), target.folder, { recursive: true });
+    return target;
+  });
+});
+
+describe.skipIf(!has(PG_CTL))('a real PostgreSQL', () => {
+  let server: Postgres;
+  let tables = 0;
+  beforeAll(async () => {
+    server = new Postgres(await freePort(), '-c fsync=off');
+  });
+  afterAll(() => server.remove());
+
+  async function query(sql) {
+    const client = new pg.Client(server.url);
+    await client.connect();
+    return (await client.query(sql).finally(() => client.end())).rows;
+  }
+
+  function freshTable() {
+    const table = `t${++tables}`;
+    const rows = () => query(`SELECT "timestamp", resource FROM ${table}`);
+    return {
+      table,
+      args: ['--to', server.url, '--table', table],
+      options: { to: server.url, table },
+      rows,
+      count: async () => (await rows().catch(() => [])).length,
+      empty: () => query(`TRUNCATE ${table}`),
+    };
+  }
+
+  testHistories(freshTable);
+  testRandomHistories(freshTable);
+  testFormat1(async () => {
+    const target = freshTable();
+    const dump = readFileSync(join(FIXTURES, 'histories.sql'), 'utf8');
+    await query(dump.replaceAll('former', target.table));
+    return target;
+  });
+});
