@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { LF } from '../bytes/block.js';
+import { allocateBlock, type Block, LF } from '../bytes/block.js';
 import { findByte } from '../bytes/search.js';
 import type { Input } from '../input/input.js';
 import type { LineBuffer } from '../input/line-buffer.js';
@@ -123,9 +123,17 @@ async function showMix(firsts: readonly First[], assumedZone: Zone): Promise<boo
   return false;
 }
 
+/** Thousands of peeks, each with memory of its own, would keep the collector busy. */
+let spare: Block | undefined;
+
 async function peekAt<T>(input: Input, look: (reader: Reader) => Promise<T>): Promise<T> {
   const reader = new Reader(0, input.peek(), UTC);
-  return look(reader).finally(() => reader.lines.stop());
+  const block = spare ?? allocateBlock(32 * BLOCK);
+  [reader.lines.block, spare] = [block, undefined];
+  return look(reader).finally(() => {
+    reader.lines.stop();
+    spare = block;
+  });
 }
 
 /** Reads the stamp of each line, and takes it, until one `isFound`. False if none is. */
