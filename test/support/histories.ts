@@ -198,7 +198,9 @@ export function testHistories(freshTarget) {
 
     test('2,000 logs with the same header, loaded twice', async () => {
       const texts = times(2000, (i) => visits(2 * i, 2 * i + 2));
-      const { load, holds } = begin({ ...texts.map((text) => `#Version: 1.0\n${text}`) });
+      const { load, holds } = begin(
+        Object.fromEntries(texts.map((text, i) => [`access.log.${i}`, `#Version: 1.0\n${text}`])),
+      );
       const env = { ...process.env, NODE_OPTIONS: '--max-old-space-size=150' };
       expect(load('-q *', { env })).toEqual(SILENT);
       expect(load('*', { env })).toEqual(SILENT);
