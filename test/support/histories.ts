@@ -241,6 +241,18 @@ export function testHistories(freshTarget) {
       },
     );
 
+    test.each([
+      ['\r\n', '\n', 110],
+      ['\n', '\r\n', 110],
+      ['\n', '\r\n', 99],
+    ])('by a change of its line ends from %j to %j, with %i lines', async (before, after, end) => {
+      const { load, write, holds } = begin({ log: visits(0, 100).replaceAll('\n', before) });
+      expect(load('log')).toEqual(SILENT);
+      write('log', visits(0, end).replaceAll('\n', after));
+      expect([load('log'), load('log')]).toEqual([SILENT, SILENT]);
+      await holds(visits(0, Math.max(100, end)));
+    });
+
     test('by being joined to the one before', async () => {
       const { run, holds } = begin({
         old: visits(0, 50),

@@ -39,6 +39,10 @@ export async function compare(input: Peekable, log: Extent): Promise<Comparison>
 
   const isCertain = shared.lines > tail.lines || tail.lines === 0;
   if (!isCertain) return search(input, log);
+  // With other line ends the same lines stand elsewhere, so where the last run ended means nothing.
+  const isShifted =
+    shared.lines < log.lines ? shared.bytes >= log.bytes : shared.bytes !== log.bytes;
+  if (isShifted) return { outcome: 'parts', shared, isCertain };
   if (shared.lines < log.lines)
     return rest ? { outcome: 'within', shared, isCertain } : search(input, log, shared);
   if (rest && torn && rest.length < torn[0]) return { outcome: 'within', shared, isCertain };
