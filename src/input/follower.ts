@@ -10,7 +10,7 @@ import type { Feed, Gate, Input } from './input.js';
 import { LiveFile } from './live-file.js';
 import { identityOf, RegularFile } from './regular-file.js';
 import type { Observer } from './report.js';
-import { fileIdOf, readBeginning, reasonToEquate, type Sighting } from './which-log.js';
+import { fileIdOf, readBeginning, reasonToEquate, type Sighting, statsOf } from './which-log.js';
 
 /** Polling works on every file system, which change notification does not. */
 const POLL_MS = 50;
@@ -49,7 +49,11 @@ export class Follower implements Feed {
   }
 
   follow(file: RegularFile): LiveFile {
-    const life = new LiveFile(file, (truncated) => this.findCopy(truncated));
+    const life = new LiveFile(
+      file,
+      (truncated) => this.findCopy(truncated),
+      (deleted) => this.findReplacement(deleted),
+    );
     const earlier = this.lives.get(file.path.latin1) ?? [];
     this.lives.set(file.path.latin1, [life, ...earlier.slice(0, REMEMBERED_LIVES - 1)]);
     this.followed.set(file.identity, life);
@@ -140,6 +144,22 @@ export class Follower implements Feed {
       copy?.release();
     }
     this.observer.onNotice?.({ kind: 'truncated', name: life.name });
+    return undefined;
+  }
+
+  private findReplacement(life: LiveFile): RegularFile | undefined {
+    const { path, mark, size, identity } = life.file;
+    const stats = life.beginning.key ? statsOf(path) : undefined;
+    if (!stats?.isFile() || stats.size < size || this.followed.get(identityOf(stats))?.isCurrent)
+      return undefined;
+    const file = this.openIfPossible(path);
+    if (file?.has(mark) && reasonToEquate(sightingOf(file), life, () => true)) {
+      this.copies.delete(file.id);
+      this.followed.delete(identity);
+      this.followed.set(file.identity, life);
+      return file;
+    }
+    file?.release();
     return undefined;
   }
 

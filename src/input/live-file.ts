@@ -9,15 +9,15 @@ import type { Place, Sighting } from './which-log.js';
 const GRACE_AFTER_DELETION = 10 * SECOND;
 
 /**
- * One life of a log that is still being written. It goes on when the file is renamed, and ends
- * when the file is deleted, or truncated.
+ * One life of a log that is still being written. It goes on when the file is renamed, or
+ * replaced with a longer copy, and ends when the file is deleted, or truncated.
  */
 export class LiveFile implements FoundInput, Sighting {
   readonly name: string;
   readonly isLive = true;
-  readonly place: Place;
+  place: Place;
   readonly beginning = new Opening();
-  /** Whether this life still has the file that it started in. */
+  /** Whether this life still has the file that its log is written to. */
   isCurrent = true;
   private hasEnded = false;
   private readonly splitter = new LineSplitter();
@@ -27,6 +27,8 @@ export class LiveFile implements FoundInput, Sighting {
     public file: RegularFile,
     /** After copytruncate, the lines logged since the last look exist only in the copy. */
     private readonly findCopy: (life: LiveFile) => RegularFile | undefined,
+    /** rsync brings new lines in a new file, which it renames over the old one. */
+    private readonly findReplacement: (life: LiveFile) => RegularFile | undefined,
   ) {
     this.name = file.path.name;
     this.place = file.place;
@@ -68,8 +70,19 @@ export class LiveFile implements FoundInput, Sighting {
     }
     if (received > 0) this.lastGrowth = performance.now();
     if (received > 0 || !this.isCurrent) return received;
-    const isQuiet = performance.now() - this.lastGrowth > GRACE_AFTER_DELETION;
-    return isQuiet && this.file.isDeleted() ? 0 : IDLE;
+    if (!this.file.isDeleted()) return IDLE;
+    if (this.moveToReplacement()) return this.read(into, at, length, position);
+    return performance.now() - this.lastGrowth > GRACE_AFTER_DELETION ? 0 : IDLE;
+  }
+
+  private moveToReplacement(): boolean {
+    const replacement = this.findReplacement(this);
+    if (!replacement) return false;
+    this.file.release();
+    replacement.mark = this.file.mark;
+    this.file = replacement;
+    this.place = replacement.place;
+    return true;
   }
 
   private moveToCopy(): void {

@@ -79,6 +79,19 @@ test('after a rename, both the old file and the new one are read', async () => {
   await live.shows(records(0, 1, 2, 3, 4, 5));
 });
 
+test.each([2, 10])('a log of %i lines that rsync replaces with longer copies', async (length) => {
+  const log = (end) => times(end, (i) => record(i, `/${i}`)).join('');
+  const live = follow({ log: log(length) });
+  await live.shows(log(length));
+  for (const end of [length + 1, length + 2]) {
+    writeFileSync(live.path('.log'), log(end));
+    renameSync(live.path('.log'), live.path('log'));
+    await live.shows(log(end));
+  }
+  writeFileSync(live.path('log'), record(20));
+  await live.shows(log(length + 2) + record(20));
+});
+
 test('copytruncate loses nothing that reached the copy, and repeats nothing', async () => {
   const live = follow({ log: record(1), 'log.1': record(0) });
   await live.shows(records(0, 1));
