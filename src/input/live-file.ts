@@ -8,6 +8,12 @@ import type { Place, Sighting } from './which-log.js';
 /** A server goes on writing to a deleted log until it is told to open the new one. */
 const GRACE_AFTER_DELETION = 10 * SECOND;
 
+/** Finds the file in which a life goes on, once its own has been truncated or deleted. */
+interface Sequels {
+  findCopy(life: LiveFile): RegularFile | undefined;
+  findReplacement(life: LiveFile, isLastChance: boolean): RegularFile | undefined;
+}
+
 /**
  * One life of a log that is still being written. It goes on when the file is renamed, or
  * replaced with a longer copy, and ends when the file is deleted, or truncated.
@@ -21,14 +27,12 @@ export class LiveFile implements FoundInput, Sighting {
   isCurrent = true;
   private hasEnded = false;
   private readonly splitter = new LineSplitter();
-  private lastGrowth = performance.now();
+  /** When it ends, once its file is deleted and has stopped growing. */
+  private deadline: number | undefined;
 
   constructor(
     public file: RegularFile,
-    /** After copytruncate, the lines logged since the last look exist only in the copy. */
-    private readonly findCopy: (life: LiveFile) => RegularFile | undefined,
-    /** rsync brings new lines in a new file, which it renames over the old one. */
-    private readonly findReplacement: (life: LiveFile) => RegularFile | undefined,
+    private readonly sequels: Sequels,
   ) {
     this.name = file.path.name;
     this.place = file.place;
@@ -68,26 +72,29 @@ export class LiveFile implements FoundInput, Sighting {
       const fresh = into.subarray(at + this.splitter.size - position, at + received);
       for (const line of this.splitter.split(fresh)) this.beginning.add(line);
     }
-    if (received > 0) this.lastGrowth = performance.now();
+    if (received > 0) this.deadline = undefined;
     if (received > 0 || !this.isCurrent) return received;
     if (!this.file.isDeleted()) return IDLE;
-    if (this.moveToReplacement()) return this.read(into, at, length, position);
-    return performance.now() - this.lastGrowth > GRACE_AFTER_DELETION ? 0 : IDLE;
+    this.deadline ??= performance.now() + GRACE_AFTER_DELETION;
+    const isOver = performance.now() > this.deadline;
+    if (this.moveToReplacement(isOver)) return this.read(into, at, length, position);
+    return isOver ? 0 : IDLE;
   }
 
-  private moveToReplacement(): boolean {
-    const replacement = this.findReplacement(this);
+  private moveToReplacement(isLastChance: boolean): boolean {
+    const replacement = this.sequels.findReplacement(this, isLastChance);
     if (!replacement) return false;
     this.file.release();
     replacement.mark = this.file.mark;
     this.file = replacement;
+    this.deadline = undefined;
     this.place = replacement.place;
     return true;
   }
 
   private moveToCopy(): void {
     this.isCurrent = false;
-    const copy = this.findCopy(this);
+    const copy = this.sequels.findCopy(this);
     this.file.release();
     if (copy) this.file = copy;
     else this.hasEnded = true;

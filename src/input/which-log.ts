@@ -116,12 +116,14 @@ function begins(path: FilePath, { key }: Beginning): boolean {
   }
 }
 
+const block = Buffer.alloc(16 * KiB);
+
 /** Reads a plain file until it has shown its key or its proof, or ends. */
 export function readBeginning(
   read: (into: Buffer, position: number) => number,
   wanted: 'key' | 'proof',
 ): Beginning {
-  const [opening, splitter, block] = [new Opening(), new LineSplitter(), Buffer.alloc(16 * KiB)];
+  const [opening, splitter] = [new Opening(), new LineSplitter()];
   for (let length = 1; length > 0 && !opening[wanted]; ) {
     length = read(block, splitter.size);
     for (const line of splitter.split(block.subarray(0, length))) opening.add(line);

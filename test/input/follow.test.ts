@@ -153,6 +153,28 @@ test('copytruncate by a writer that keeps its position', async () => {
   await live.shows(records(...times(9, (i) => i)));
 });
 
+test('a new log that is rotated while it is still empty', async () => {
+  const live = follow({ log: record(0), other: '' });
+  await live.shows(record(0));
+  renameSync(live.path('log'), live.path('log.2'));
+  writeFileSync(live.path('log'), '');
+  live.append('other', record(1));
+  await live.shows(records(0, 1));
+  renameSync(live.path('log'), live.path('log.1'));
+  live.append('log.1', record(2));
+  await live.shows(records(0, 1, 2));
+});
+
+test('a rotation that rsync brings, with last lines that only the rotated file has', async () => {
+  const upTo = (length) => records(...times(length, (i) => i));
+  const live = follow({ log: upTo(10) }, '-q');
+  await live.shows(upTo(10));
+  writeFileSync(live.path('.new'), '');
+  renameSync(live.path('.new'), live.path('log'));
+  writeFileSync(live.path('log.1'), upTo(12));
+  await live.shows(upTo(12));
+});
+
 test('truncation without a copy is told', async () => {
   const live = follow({ log: record(0) });
   await live.shows(record(0));

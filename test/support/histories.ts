@@ -190,6 +190,14 @@ export function testHistories(freshTarget) {
       await holds(probes(0, 4), probes(0, 4), visits(4, 20), probes(0, 5));
     });
 
+    test('a new log under the path of one that has only been renamed', async () => {
+      const { load, run, holds } = begin({ a: probes(0, 1), b: probes(0, 1) + visits(1, 9) });
+      load('a');
+      run('mv a a.1; mv b a');
+      load('a');
+      await holds(probes(0, 1), probes(0, 1), visits(1, 9));
+    });
+
     test('a short log that is piped in twice', async () => {
       const { run, holds } = begin({ a: visits(0, 2), b: probes(9, 12) });
       run('for _ in 1 2; do cat a | load -; cat b | load --source b -; done');

@@ -92,6 +92,7 @@ export class Candidates {
   private reasonFor(scan: Scan, log: StoredLog): Reason | undefined {
     const isOrphan = () => this.orphansByKey.get(scan.beginning.key)?.has(log) === true;
     const reason = reasonToEquate(scan, sightingOf(log), isOrphan);
+    if (reason === 'path' && log.place.file !== undefined && !this.isGone(log)) return undefined;
     // A pipe's name says nothing about which server's probes it brings.
     const hasPipe = scan.place.file === undefined || log.place.file === undefined;
     const isBlind = hasPipe && this.source === undefined && log.extent.beginning.repeats;
