@@ -261,6 +261,16 @@ export function testHistories(freshTarget) {
       await holds(visits(0, Math.max(100, end)));
     });
 
+    test('by sed -i.bak, and loaded beside its backup', async () => {
+      const { load, run, append, holds } = begin({ a: visits(0, 1000) });
+      load('a');
+      append('a', visits(1000, 1010));
+      run('sed -i.bak 400,410d a');
+      append('a', visits(1010, 1012));
+      load('a a.bak');
+      await holds(visits(0, 1012));
+    });
+
     test('by being joined to the one before', async () => {
       const { run, holds } = begin({
         old: visits(0, 50),

@@ -67,7 +67,8 @@ export class Candidates {
 
     for (const candidate of found.sort(byMerit)) {
       if (candidate.outcome === 'covers') return candidate;
-      if (!mustCover && (await isCredible(scan, candidate))) return candidate;
+      if (mustCover) break;
+      if (await isCredible(scan, candidate)) return candidate;
     }
     return undefined;
   }

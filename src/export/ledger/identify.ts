@@ -11,6 +11,7 @@ import { combine, type Inheritance, inheritanceFrom, type StoredLog } from './st
 
 /** Every input gets its turn at the surer reasons before any gets a log for a weaker one. */
 const TURNS: readonly [reasons: readonly Reason[], mustCover: boolean][] = [
+  [['content', 'file'], true],
   [['content', 'file'], false],
   [['content', 'file', 'path'], false],
   [REASONS, true],
@@ -175,7 +176,10 @@ export class Identifier {
         notice: isCertain ? undefined : { kind: 'parted', name, line: shared.lines + 1 },
       };
     }
-    const through = Math.max(shared.lines, Math.min(moved.through, parent.highest - moved.by));
+    // Another input of this run may be about to store the rest of the log.
+    const isBeingLoaded = this.candidates.holders.has(parent.partition) && moved.by >= 0;
+    const stored = isBeingLoaded ? parent.extent.lines : parent.highest;
+    const through = Math.max(shared.lines, Math.min(moved.through, stored - moved.by));
     // Lines that stand in front of the old ones, as when a log is joined to the one before, are new.
     const isJoined = moved.by < 0 && shared.lines === 0;
     const front: Inheritance[] = isJoined ? [[-moved.by, this.count]] : inherits;
