@@ -219,6 +219,7 @@ export function testHistories(freshTarget) {
   describe.skipIf(!has('bash'))('a log that is damaged', () => {
     test.each([
       [1000, 20, 100],
+      [600_000, 20, 100],
       [1000, 20, 5],
       [1000, 700, 100],
       [1000, 700, 2000],

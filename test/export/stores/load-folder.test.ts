@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CLFEXPORT, start, until } from '../../support/commands.js';
@@ -7,6 +7,21 @@ import { history, onHost, visits } from '../../support/histories.js';
 import { testExactlyOnce } from '../../support/loading.js';
 
 testExactlyOnce(() => freshFolder('%F/%H/%M'));
+
+test('a line that another version has rejected is tried again', async () => {
+  const target = freshFolder();
+  const text = visits(0, 1000);
+  const { load, write, holds } = history(target, {
+    a: text.replace('Mar/2024:10:08:21', 'Mxr/2024:10:08:21'),
+  });
+  expect(load('a').stderr).toMatch(/a:502: /);
+  // As if this version could read what the other could not.
+  write('a', text);
+  const ledger = join(target.folder, '_clfexport/ledger.json');
+  writeFileSync(ledger, readFileSync(ledger, 'utf8').replace(/(reader\\":\\")/, '$1other '));
+  expect(load('-v a').stderr).toMatch(/1 row added, 999 there already/);
+  await holds(text);
+});
 
 describe('the lock', () => {
   /** Stops a loader while it writes rows. */
