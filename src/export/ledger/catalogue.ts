@@ -1,4 +1,3 @@
-import { digestOf } from '../../input/opening.js';
 import type { Place, Sighting } from '../../input/which-log.js';
 import { addTo } from './collections.js';
 import type { Extent } from './extent.js';
@@ -8,10 +7,6 @@ export function sightingOf({ extent, place }: StoredLog): Sighting {
   return { beginning: extent.beginning, place };
 }
 
-export function nameOfPlace({ host, path }: Place): string {
-  return digestOf(`${host}\n${path}`);
-}
-
 /** Finds, among thousands of logs that begin alike, the few that an input can be. */
 export class Catalogue {
   private readonly index = new Map<string, StoredLog[]>();
@@ -19,7 +14,7 @@ export class Catalogue {
 
   /** Also for a log that has grown or moved. */
   add(log: StoredLog): void {
-    const labels = [...labelsOf(sightingOf(log)), `place ${nameOfPlace(log.place)}`];
+    const labels = [...labelsOf(sightingOf(log)), labelOfPlace(log.place)];
     for (const label of labels)
       if (!this.index.get(label)?.includes(log)) addTo(this.index, label, log);
     for (const signature of log.signatures) this.extents.set(signature, log.extent);
@@ -43,9 +38,13 @@ export class Catalogue {
 
   /** The newest log that has been found there, however it begins. */
   lastAt(place: Place): StoredLog | undefined {
-    const logs = this.index.get(`place ${nameOfPlace(place)}`);
+    const logs = this.index.get(labelOfPlace(place));
     return logs?.reduce((a, b) => (a.partition > b.partition ? a : b));
   }
+}
+
+function labelOfPlace({ host, path }: Place): string {
+  return `place ${host}\n${path}`;
 }
 
 function labelsOf({ beginning: { key, proof }, place: { file, host, path } }: Sighting): string[] {

@@ -25,13 +25,13 @@ export function isFormer(log: object): log is FormerLog {
 const origins = new WeakMap<FormerLog, { source?: string; place: Place }>();
 
 export function originOf(log: FormerLog): { source?: string; place: Place } {
+  const known = origins.get(log);
+  if (known) return known;
   const { source } = log;
   const [, host, path] = /^([^:/]*):(\/.*|-)$/s.exec(source) ?? [];
-  const origin =
-    origins.get(log) ??
-    (path
-      ? { place: { host, path: realPathOf(FilePath.of(path)) } }
-      : { source, place: { host: hostFor(source), path: '' } });
+  const origin = path
+    ? { place: { host, path: realPathOf(FilePath.of(path)) } }
+    : { source, place: { host: hostFor(source), path: '' } };
   origins.set(log, origin);
   return origin;
 }

@@ -1,7 +1,7 @@
 import { MergeError } from '../../errors.js';
-import type { Sighting } from '../../input/which-log.js';
+import { digestOf } from '../../input/opening.js';
+import type { Place, Sighting } from '../../input/which-log.js';
 import type { Discovery } from '../table/schema.js';
-import { nameOfPlace } from './catalogue.js';
 import { groupBy } from './collections.js';
 import { Entries } from './entries.js';
 import { type FormerLog, isFormer } from './format-1.js';
@@ -41,14 +41,12 @@ export class Ledger extends Entries {
   /** The logs that begin with the same line as any of these, or were last found in the same place. */
   async logsLike(sightings: readonly Sighting[]): Promise<StoredLog[]> {
     const byKey = await this.members(sightings.map(({ beginning }) => `start:${beginning.key}`));
-    const byPlace = await this.getAll<number>(
-      sightings.map(({ place }) => `place:${nameOfPlace(place)}`),
-    );
+    const byPlace = await this.getAll<number>(sightings.map(({ place }) => entryOf(place)));
     const partitions = new Set([
       ...byKey,
       ...byPlace.filter((partition) => partition !== undefined),
     ]);
-    return (await this.logs([...partitions])).flatMap((log) => (log && !isFormer(log) ? log : []));
+    return (await this.logs([...partitions])).filter(isKnown);
   }
 
   async formerLogsStarting(digests: readonly string[]): Promise<FormerLog[]> {
@@ -63,17 +61,13 @@ export class Ledger extends Entries {
   async enter(logs: readonly StoredLog[], countBefore: number, count: number): Promise<boolean> {
     if (count > countBefore && (await this.count()) !== countBefore) return false;
     const stored = await this.logs(logs.map(({ partition }) => partition));
-    const isKnown = (log: (typeof stored)[number]): log is StoredLog =>
-      log !== undefined && !isFormer(log);
     const combined = logs.map((log, i) => (isKnown(stored[i]) ? combine(stored[i], log) : log));
     if (combined.includes(undefined)) return false;
 
-    const places = await this.getAll<number>(
-      logs.map(({ place }) => `place:${nameOfPlace(place)}`),
-    );
+    const places = await this.getAll<number>(logs.map(({ place }) => entryOf(place)));
     for (const [i, { partition, place, source }] of logs.entries()) {
       this.set(`log:${partition}`, { ...combined[i], place, source });
-      if (places[i] !== partition) this.set(`place:${nameOfPlace(place)}`, partition);
+      if (places[i] !== partition) this.set(entryOf(place), partition);
     }
     const fresh = logs.filter((_, i) => !isKnown(stored[i]));
     await this.enlist(fresh, (log) => `start:${log.extent.beginning.key}`);
@@ -155,6 +149,14 @@ export class Ledger extends Entries {
       new Map(groups.map(([name, group]) => [name, group.map((log) => log.partition)])),
     );
   }
+}
+
+function isKnown(log: StoredLog | FormerLog | undefined): log is StoredLog {
+  return log !== undefined && !isFormer(log);
+}
+
+function entryOf({ host, path }: Place): string {
+  return `place:${digestOf(`${host}\n${path}`)}`;
 }
 
 function pairsOf(sections: Sections) {

@@ -22,6 +22,8 @@ export class Scan implements Sighting {
   private head = Buffer.alloc(0);
   private readonly fileSignature: string | undefined;
   private cached: Extent | undefined;
+  /** An input is weighed against a log in several turns, and comparing can mean inflating it. */
+  private comparisons: WeakMap<Extent, Comparison> | undefined;
   private isRecognised = false;
   private readonly fileSize: number;
 
@@ -87,7 +89,7 @@ export class Scan implements Sighting {
   watch(position: number, bytes: Buffer): void {
     if (position + bytes.length <= this.size) return;
     this.tracker.add(bytes.subarray(this.size - position));
-    this.cached = undefined;
+    this.cached = this.comparisons = undefined;
     this.hasEnded = false;
   }
 
@@ -119,8 +121,13 @@ export class Scan implements Sighting {
     const isAlike = mayAgree(extent, log);
     if (isAlike && byLength(extent, log) === 0 && extent.torn?.[1] === log.torn?.[1])
       return { outcome: 'covers', shared: log, isCertain: true };
-    const comparison = await compare(this, log);
-    return isAlike || comparison.outcome === 'parts' ? comparison : search(this, log);
+    let comparison = this.comparisons?.get(log);
+    if (comparison) return comparison;
+    comparison = await compare(this, log);
+    if (!isAlike && comparison.outcome !== 'parts') comparison = await search(this, log);
+    this.comparisons ??= new WeakMap();
+    this.comparisons.set(log, comparison);
+    return comparison;
   }
 
   peek(from = 0): ByteSource {
