@@ -1,13 +1,13 @@
 import { cpSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { PG_CTL, Postgres } from '../../../bench/postgres.js';
 import { CLFEXPORT, freePort, has, ROOT, start } from '../../support/commands.js';
 import { freshFolder } from '../../support/folder-target.js';
 import { history, onHost, probes, SILENT, testHistories, visits } from '../../support/histories.js';
 import { testRandomHistories } from '../../support/model.js';
+import { queryAt } from '../../support/postgres.js';
 
 const FIXTURES = join(ROOT, 'test/fixtures/format-1');
 
@@ -80,11 +80,7 @@ describe.skipIf(!has(PG_CTL))('a real PostgreSQL', () => {
   });
   afterAll(() => server.remove());
 
-  async function query(sql) {
-    const client = new pg.Client(server.url);
-    await client.connect();
-    return (await client.query(sql).finally(() => client.end())).rows;
-  }
+  const query = (sql) => queryAt(server.url, sql);
 
   function freshTable() {
     const table = `t${++tables}`;

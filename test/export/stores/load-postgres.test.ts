@@ -6,6 +6,7 @@ import { clfexport, execute, freePort, has, until } from '../../support/commands
 import { combined } from '../../support/export.js';
 import { loadingInto, testExactlyOnce } from '../../support/loading.js';
 import { times } from '../../support/logs.js';
+import { queryAt } from '../../support/postgres.js';
 import { startRedshiftChecker, violationsOf } from '../../support/redshift.js';
 
 const SILENT = { status: 0, stderr: '' };
@@ -24,11 +25,7 @@ describe.skipIf(!has(PG_CTL))('on a real PostgreSQL', () => {
     server.remove();
   });
 
-  async function query(sql) {
-    const client = new pg.Client(server.url);
-    await client.connect();
-    return (await client.query(sql).finally(() => client.end())).rows;
-  }
+  const query = (sql) => queryAt(server.url, sql);
 
   function tableAt(url, table = `t${++tables}`) {
     const count = () =>

@@ -1,11 +1,11 @@
 import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { PG_CTL, Postgres } from '../../../bench/postgres.js';
 import { clfexport, folderWith, freePort, has, ok, ROOT } from '../../support/commands.js';
 import { combined, dataFiles, orcTool, parseCsv, parseNdjson } from '../../support/export.js';
 import { times } from '../../support/logs.js';
+import { queryAt } from '../../support/postgres.js';
 
 const line = (second, query, logged?) =>
   combined(second, `/?${query}`, logged ? `A" "${logged}` : 'A');
@@ -166,10 +166,7 @@ describe.skipIf(!has(PG_CTL))('a table', () => {
   async function loaded(lines, args) {
     const table = `t${++tables}`;
     run(folderWith({ 'a.log': lines }), '--to', server.url, '--table', table, ...args);
-    const client = new pg.Client(server.url);
-    await client.connect();
-    const query = client.query(`SELECT * FROM ${table} ORDER BY line`);
-    return (await query.finally(() => client.end())).rows;
+    return queryAt(server.url, `SELECT * FROM ${table} ORDER BY line`);
   }
 
   testRanking(loaded, { foldsNames: true });
