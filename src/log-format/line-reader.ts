@@ -100,7 +100,7 @@ export class LineReader {
   }
 
   private usualFor(number: number): LineReader['usual'] {
-    const isFirstToTry = this.orderFor(number)[0] === number;
+    const isFirstToTry = this.formats.orderFor(number)[0] === number;
     return { number, format: isFirstToTry ? this.formats.get(number) : undefined };
   }
 
@@ -109,18 +109,16 @@ export class LineReader {
     this.unwrap(block, start, end);
     if (inner.isCutShort && line.depth !== Depth.time) return this.fail(CUT_SHORT);
     const { count } = line.values;
-    const takesAnyStamp = line.depth === Depth.time && formats.get(own).isStamped;
 
     let cause: string | undefined;
     for (const number of this.orderFor(own)) {
       const format = formats.get(number);
-      if (takesAnyStamp && format.hasFirstStamp) {
+      line.isLikely = number === own;
+      if (line.isLikely && line.depth === Depth.time && format.hasFirstStamp) {
         line.values.count = count;
-        if (number === own && stamp.readUsual(line.block, inner.start, inner.end))
-          return this.succeed(own);
+        if (stamp.readUsual(line.block, inner.start, inner.end)) return this.succeed(own);
         continue;
       }
-      line.isLikely = number === own;
       const mayImitatePrefix = inner.prefixes > 0 && formats.original(number) !== number;
       const problem =
         mayImitatePrefix && this.fitsBothWays(format, count)
@@ -211,9 +209,16 @@ export class LineReader {
   }
 
   private orderFor(own: number): readonly number[] {
-    const { orders, formats } = this;
-    orders[own] ??= formats.orderFor(own);
-    return orders[own];
+    this.orders[own] ??= this.worthTrying(own);
+    return this.orders[own];
+  }
+
+  /** In a stamped log a merge ends by taking any first stamp, so other formats that would do so need no try. */
+  private worthTrying(own: number): readonly number[] {
+    const { formats } = this;
+    const order = formats.orderFor(own);
+    if (this.line.depth !== Depth.time || !formats.get(own).isStamped) return order;
+    return order.filter((number) => number === own || !formats.get(number).hasFirstStamp);
   }
 
   private succeed(format: number): true {
