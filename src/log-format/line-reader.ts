@@ -135,7 +135,7 @@ export class LineReader {
   /** Takes over the numbers that another thread has given to `#Fields` lines. */
   adopt(headers: Headers): void {
     this.formats.adopt(headers);
-    this.usual = { number: -1, format: undefined };
+    if (this.usual.number in headers) this.usual = { number: -1, format: undefined };
   }
 
   /** The line of a W3C header that `[start, end)` holds, wrapped or not. */

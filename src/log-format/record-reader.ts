@@ -177,7 +177,8 @@ export class RecordReader {
   private splitClient(): void {
     const { fields } = this;
     const { bytes } = this.text.block;
-    const [start, end] = [fields.starts[Field.client], fields.ends[Field.client]];
+    const start = fields.starts[Field.client];
+    const end = fields.ends[Field.client];
     const colon = portStart(bytes, start, end, true);
     const brackets = Number(bytes[start] === OPEN_BRACKET && bytes[colon - 1] === CLOSE_BRACKET);
     fields.set(Field.client, start + brackets, colon - brackets);

@@ -16,7 +16,8 @@ const isCapital = (byte: number) => byte >= 0x41 && byte <= 0x5a;
 export function tidySite(text: ByteWriter, fields: Fields, values: Values): void {
   const source = fields.has(Field.vhost) ? Field.vhost : Field.serverName;
   const { bytes } = text.block;
-  const [start, end] = [fields.starts[source], fields.ends[source]];
+  const start = fields.starts[source];
+  const end = fields.ends[source];
   const colon = portStart(bytes, start, end);
   if (colon < end && source === Field.vhost) values.add(SERVER_PORT, colon + 1, end, NO_ESCAPES);
   fields.set(Field.serverName, start, colon);
@@ -31,7 +32,8 @@ export function tidySite(text: ByteWriter, fields: Fields, values: Values): void
 /** Sets `serverName` from a whole URL, or from the `host:port` of a CONNECT. False if there is neither. */
 export function findSiteInUrl(block: Block, fields: Fields): boolean {
   if (!fields.has(Field.method)) return false;
-  const [target, end] = [fields.starts[Field.resource], fields.ends[Field.resource]];
+  const target = fields.starts[Field.resource];
+  const end = fields.ends[Field.resource];
   const start = authorityStart(block.bytes, target);
   const isTunnel =
     start < 0 && block.bytes[target] !== SLASH && portStart(block.bytes, target, end) < end;

@@ -9,7 +9,7 @@ import { isPartial } from '../log-format/wrappers/parts.js';
 const FIELDS = new Literal(FIELDS_DIRECTIVE);
 
 /** With the format that has been announced for its lines, if any. */
-export type FormattedStretch = Stretch & { format: number | undefined };
+export type FormattedStretch = Stretch & { readonly format?: number | undefined };
 
 /**
  * The `#Fields` lines among the bytes that a reader holds. Each sets the format of the lines after it, which
@@ -49,7 +49,8 @@ export class Announcements {
   }
 
   formatAt(offset: number): number | undefined {
-    let [low, high] = [0, this.offsets.length];
+    let low = 0;
+    let high = this.offsets.length;
     while (low < high) {
       const middle = (low + high) >> 1;
       if (this.offsets[middle] <= offset) low = middle + 1;
@@ -58,12 +59,18 @@ export class Announcements {
     return low > 0 ? this.formats[low - 1] : this.current;
   }
 
-  /** Splits the next stretch where its format changes. */
-  take({ bytes, offset, flaw }: Stretch): FormattedStretch[] {
+  /** Splits the next stretches where their format changes. */
+  take(stretches: readonly Stretch[]): readonly FormattedStretch[] {
+    // Most inputs announce nothing.
+    if (this.current === undefined && this.offsets.length === 0) return stretches;
+    return stretches.flatMap((stretch) => this.split(stretch));
+  }
+
+  private split({ bytes, offset, flaw }: Stretch): FormattedStretch[] {
     const { offsets, formats } = this;
-    if (offsets.length === 0) return [this.part(bytes, offset, flaw)];
     const parts: FormattedStretch[] = [];
-    let [from, passed] = [0, 0];
+    let from = 0;
+    let passed = 0;
     for (; passed < offsets.length && offsets[passed] < offset + bytes.length; passed++) {
       const to = offsets[passed] - offset;
       if (to > from) parts.push(this.part(bytes.subarray(from, to), offset + from, flaw));
@@ -72,7 +79,7 @@ export class Announcements {
     }
     offsets.splice(0, passed);
     formats.splice(0, passed);
-    parts.push(this.part(from > 0 ? bytes.subarray(from) : bytes, offset + from, flaw));
+    parts.push(this.part(bytes.subarray(from), offset + from, flaw));
     return parts;
   }
 

@@ -75,7 +75,11 @@ export class Reader {
   /** Reads no further once more records in a row have passed `time` than a burst of strays has. */
   stopIfPast(time: number): void {
     const { block, base, start, end } = this.lines;
-    if (this.frontier <= time) [this.checked, this.passed] = [base + end, 0];
+    if (this.frontier <= time) {
+      this.checked = base + end;
+      this.passed = 0;
+      return;
+    }
     for (let at = Math.max(start, this.checked - base); at < end; at = this.checked - base) {
       const newline = findByte(block.bytes, LF, at, end);
       if (this.readTime(at, newline))
@@ -101,14 +105,12 @@ export class Reader {
   }
 
   /** Takes the lines before `to`, apart from the first parts of a record. */
-  take(to: number): FormattedStretch[] {
+  take(to: number): readonly FormattedStretch[] {
     const { block, start, end, state } = this.lines;
     const whole = endOfWholeRecords(block, start, to);
     const isLast = state === 'ended' && to === end;
     this.endsInRecord ||= isLast && whole < to;
-    return this.takeExactly(isLast ? to : whole).flatMap((stretch) =>
-      this.announcements.take(stretch),
-    );
+    return this.announcements.take(this.takeExactly(isLast ? to : whole));
   }
 
   protected takeExactly(to: number): Stretch[] {

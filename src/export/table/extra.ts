@@ -42,7 +42,8 @@ export class ExtraWriter {
     for (let index = 0; index < count; index++) {
       if (isUsed[index]) continue;
       const { label } = this.keyFor(variables[index].name);
-      const [from, to] = [starts[index], ends[index]];
+      const from = starts[index];
+      const to = ends[index];
       const block = text.reserve(label.length + JSON_EXPANSION * (to - from) + 16);
       block.bytes[text.length] = text.length === start ? OPEN_BRACE : COMMA;
       const at = label.write(block, text.length + 1);

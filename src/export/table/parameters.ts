@@ -167,7 +167,8 @@ export class ParameterReader {
   private decodedString(start: number, end: number): string {
     const { text, scratch } = this;
     const { length } = text;
-    [scratch.starts[0], scratch.ends[0]] = [start, end];
+    scratch.starts[0] = start;
+    scratch.ends[0] = end;
     this.decode(scratch, 0);
     text.length = length;
     return text.block.bytes.toString('utf8', scratch.starts[0], scratch.ends[0]);

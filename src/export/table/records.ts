@@ -45,7 +45,8 @@ export class Records {
   private readonly ends = new Int32Array(TEXT_FIELDS * STRIDE);
   /** By field. */
   readonly fields = Array.from({ length: TEXT_FIELDS }, (_, field) => {
-    const [from, to] = [field * STRIDE, (field + 1) * STRIDE];
+    const from = field * STRIDE;
+    const to = (field + 1) * STRIDE;
     return new TextCells(this.starts.subarray(from, to), this.ends.subarray(from, to));
   });
   readonly extras = TextCells.ofNulls(CAPACITY);

@@ -22,7 +22,8 @@ export class Utf8Guard {
   mend(starts: Int32Array | number[], ends: Int32Array | number[], index: number): void {
     const { text, spellsNul } = this;
     const { bytes: raw } = text.block;
-    const [start, end] = [starts[index], ends[index]];
+    const start = starts[index];
+    const end = ends[index];
     let plain = start;
     while (plain < end && raw[plain] < 0x80 && raw[plain] !== NUL) plain++;
     if (plain === end || this.isFit(plain, end)) return;

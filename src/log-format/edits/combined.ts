@@ -222,7 +222,8 @@ export class CombinedWriter {
     const { fields } = this.records;
     const { block } = this.text;
     const source = fields.has(Field.vhost) ? Field.vhost : Field.serverName;
-    const [start, end] = [fields.starts[source], fields.ends[source]];
+    const start = fields.starts[source];
+    const end = fields.ends[source];
     const isHost = fields.has(source) && skipClass(block.bytes, start, IN_HOST) >= end;
     return isHost && namesHost(block.bytes, start, end) ? { block, start, end } : undefined;
   }

@@ -121,7 +121,8 @@ export class VirtualHostMover implements LineEditor {
     const { reader } = this;
     const { bytes } = block;
     const { values, fields } = reader.line;
-    const [site, path] = [values.indexOf(Field.vhost), values.indexOf(Field.resource)];
+    const site = values.indexOf(Field.vhost);
+    const path = values.indexOf(Field.resource);
     const resource = fields.has(Field.resource)
       ? fields.starts[Field.resource]
       : values.starts[path];
@@ -137,8 +138,10 @@ export class VirtualHostMover implements LineEditor {
     this.isInFront =
       hasRequest && this.host === reader.inner.start && bytes[this.hostEnd] === SPACE;
     // What a visitor has sent as the host must not break the request apart.
-    if (findNear(block, this.host, this.hostEnd, SPACE) < this.hostEnd)
-      [this.target, this.isInFront] = [-1, false];
+    if (findNear(block, this.host, this.hostEnd, SPACE) < this.hostEnd) {
+      this.target = -1;
+      this.isInFront = false;
+    }
   }
 }
 

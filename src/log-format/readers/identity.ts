@@ -68,7 +68,8 @@ function readThreeWords(block: Block, start: number, end: number, fields: Fields
 
 /** Hardly anyone runs identd, so some formats have the site in its place. */
 function noteSiteInIdent({ bytes }: Block, fields: Fields): void {
-  const [start, end] = [fields.starts[Field.ident], fields.ends[Field.ident]];
+  const start = fields.starts[Field.ident];
+  const end = fields.ends[Field.ident];
   if (isSiteName(bytes, start, end)) fields.set(Field.serverName, start, end);
 }
 

@@ -165,7 +165,9 @@ export class JsonFormat implements Format {
   private readList(line: Line, key: Key, open: number): number {
     const { block } = line;
     const { bytes } = block;
-    let [strings, others, nesting] = [0, 0, 1];
+    let strings = 0;
+    let others = 0;
+    let nesting = 1;
     let at = open + 1;
     for (; at < this.end && nesting > 0; at++) {
       const byte = bytes[at];

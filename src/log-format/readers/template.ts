@@ -143,7 +143,8 @@ export class Template implements Format, Searched {
     const { count } = line.values;
     const { present } = line.fields;
     const isRecord = this.readPlainly(line, at, end);
-    [line.values.count, line.fields.present] = [count, present];
+    line.values.count = count;
+    line.fields.present = present;
     return isRecord;
   }
 

@@ -138,11 +138,13 @@ export class Unwrapper {
       // The other keys are told once, from the last part.
       values.count = count;
       if (envelope.readValues(line, part, partEnd) !== undefined) {
-        [values.count, text.length] = [count, copy];
+        values.count = count;
+        text.length = copy;
         return;
       }
       const message = values.indexOf(Field.message);
-      const [from, to] = [values.starts[message], values.ends[message]];
+      const from = values.starts[message];
+      const to = values.ends[message];
       const isBytes = values.escapes[message] === NO_ESCAPES && block.bytes[from] === OPEN_BRACKET;
       if (part === start)
         [this.origin, this.verbatim] = [

@@ -94,7 +94,9 @@ export class ZoneKeeper {
 
   private judge(page: Page, run: number, passed: Slice[], restated: Slice[]): void {
     const { change, earlier } = this;
-    const [time, offset, input] = [page.times[run], page.zones[run], page.inputs[run]];
+    const time = page.times[run];
+    const offset = page.zones[run];
+    const input = page.inputs[run];
     if (change && (time >= change.time + PROBATION || change.bytes >= PROBATION_BYTES)) {
       passed.push(...this.endChange());
       return;

@@ -85,7 +85,8 @@ export class Dictionary {
 
   /** Its least and its greatest text, by their bytes. It must not be empty. */
   extremes(): [Buffer, Buffer] {
-    let [least, greatest] = [0, 0];
+    let least = 0;
+    let greatest = 0;
     for (let id = 1; id < this.size; id++) {
       if (this.isLess(id, least)) least = id;
       else if (this.isLess(greatest, id)) greatest = id;
@@ -103,7 +104,8 @@ export class Dictionary {
   private isLess(a: number, b: number): boolean {
     const { bounds } = this;
     const { bytes, words } = this.text.block;
-    const [first, second] = [bounds[a], bounds[b]];
+    const first = bounds[a];
+    const second = bounds[b];
     const length = Math.min(bounds[a + 1] - first, bounds[b + 1] - second);
     let i = 0;
     while (i + 4 <= length && words.getInt32(first + i) === words.getInt32(second + i)) i += 4;
