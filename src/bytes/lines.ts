@@ -1,6 +1,8 @@
 import { type Block, LF } from './block.js';
 import { indexOf } from './search.js';
 
+const LEAST_CAPACITY = 16_384;
+
 /**
  * The lines of a stretch of bytes, in columns. Each step goes over all of them in a small loop of its
  * own, which V8 compiles in a fraction of the time that one large loop takes, and seldom twice.
@@ -19,9 +21,11 @@ export class Lines {
 
   /** Finds the lines in `[start, end)`, which must end with an LF. */
   find({ bytes }: Block, start: number, end: number): void {
-    // Room for blank lines throughout. What is never touched costs nothing.
-    if (end - start > this.starts.length) this.reserve(2 * (end - start));
-    this.count = findLines(bytes, start, end, this.starts, this.ends);
+    for (;;) {
+      this.count = findLines(bytes, start, end, this.starts, this.ends);
+      if (this.count < this.starts.length) return;
+      this.reserve(Math.max(LEAST_CAPACITY, 8 * this.count));
+    }
   }
 
   /** Makes one line the only group. */
@@ -50,7 +54,7 @@ function findLines(
   ends: Int32Array,
 ) {
   let count = 0;
-  for (let at = start; at < end; count++) {
+  for (let at = start; at < end && count < starts.length; count++) {
     starts[count] = at;
     at = indexOf.call(bytes, LF, at) + 1;
     ends[count] = at;

@@ -15,6 +15,8 @@ import { parseStampPattern, StampPattern } from './stamp.js';
 import { offsetOfClock, type Zone } from './zone.js';
 
 const MAX_STAMP_LENGTH = 64;
+/** V8 compiles a function badly if its very first call is a long one. */
+const MAX_ALIKE = 256;
 const LETTER_P = 0x70;
 export const NO_TIMESTAMP = 'no timestamp';
 export const ERROR_LOG_LINE = 'error log line';
@@ -70,7 +72,10 @@ export class StampReader {
   readAlike(block: Block, lines: Lines, from: number, to: number, groupSize: number): void {
     const { pattern } = this;
     // Only the line before tells which of the two hours that look alike is meant.
-    const end = pattern.offset === undefined && !this.assumedZone.isFixed ? from + 1 : to;
+    const end =
+      pattern.offset === undefined && !this.assumedZone.isFixed
+        ? from + 1
+        : Math.min(to, from + MAX_ALIKE);
     readClocks(block, lines, end, groupSize, pattern, pattern.midnight - this.offset * MINUTE);
   }
 
@@ -161,10 +166,15 @@ function readClocks(
   let line = firsts[0];
   let groupEnd = starts[line] + groupSize;
   let groups = 1;
+  // Settled here: V8 throws the compiled loop away when a line takes a branch that none before has.
+  const isSecondField =
+    findEither(block, starts[line], stamps[line], OPEN_BRACKET, QUOTE) + 1 < stamps[line];
   for (line++; line < to; line++) {
     const start = starts[line];
     const end = ends[line] - 1;
     let at = findEither(block, start, end, OPEN_BRACKET, QUOTE) + 1;
+    if (isSecondField && isPassedOver(bytes, start, at - 1))
+      at = findEither(block, at, end, OPEN_BRACKET, QUOTE) + 1;
     if (at + length >= end) break;
     const isRepeat =
       words.getFloat64(at + length - 15, true) === third &&
@@ -172,11 +182,7 @@ function readClocks(
       words.getFloat64(at + 6, true) === second &&
       words.getFloat64(at - 2, true) === first;
     if (!isRepeat || start >= groupEnd) {
-      let timeOfDay = pattern.timeOfDay(block, at, end);
-      if (timeOfDay < 0 && isPassedOver(bytes, start, at - 1)) {
-        at = findEither(block, at, end, OPEN_BRACKET, QUOTE) + 1;
-        timeOfDay = pattern.timeOfDay(block, at, end);
-      }
+      const timeOfDay = pattern.timeOfDay(block, at, end);
       const isField = bytes[at - 1] === OPEN_BRACKET && bytes[at + length] === CLOSE_BRACKET;
       if (timeOfDay < 0 || !isField || bytes[at - 2] > SPACE) break;
       first = isShort ? words.getFloat64(at - 2, true) : Number.NaN;
