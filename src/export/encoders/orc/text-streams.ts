@@ -43,18 +43,31 @@ export function textStreams(column: TextColumn): EncodedColumn {
   };
 }
 
+// Each loop has a function to itself. V8 compiles a long one while it runs, and gives up on that
+// code again and again at whatever follows the loop.
+
 function rank({ dictionary, ids: values, count }: TextColumn): Ranked {
-  const { bounds } = dictionary;
   const ids = sortedIds(dictionary);
-  const rankOfId = new Int32Array(ids.length);
-  const lengths = new Int32Array(ids.length);
-  for (let rank = 0; rank < ids.length; rank++) {
-    rankOfId[ids[rank]] = rank;
-    lengths[rank] = bounds[ids[rank] + 1] - bounds[ids[rank]];
-  }
   const ranks = values.subarray(0, count);
-  for (let i = 0; i < ranks.length; i++) ranks[i] = rankOfId[ranks[i]];
-  return { dictionary, ranks, ids, lengths };
+  translate(ranks, inverseOf(ids));
+  return { dictionary, ranks, ids, lengths: lengthsOf(dictionary, ids) };
+}
+
+function translate(values: Int32Array, table: Int32Array): void {
+  for (let i = 0; i < values.length; i++) values[i] = table[values[i]];
+}
+
+function inverseOf(ids: Int32Array): Int32Array {
+  const ranks = new Int32Array(ids.length);
+  for (let rank = 0; rank < ids.length; rank++) ranks[ids[rank]] = rank;
+  return ranks;
+}
+
+function lengthsOf({ bounds }: Dictionary, ids: Int32Array): Int32Array {
+  const lengths = new Int32Array(ids.length);
+  for (let rank = 0; rank < ids.length; rank++)
+    lengths[rank] = bounds[ids[rank] + 1] - bounds[ids[rank]];
+  return lengths;
 }
 
 function statisticsOf(
@@ -63,19 +76,25 @@ function statisticsOf(
 ): Statistics {
   const hasNull = to - from < rows;
   if (from === to) return { count: 0, hasNull };
-  let lowest = ranks[from];
+  const [lowest, highest, sum] = sumUp(ranks.subarray(from, to), lengths);
+  const [minimum, maximum] = [lowest, highest].map((rank) =>
+    textExtreme(dictionary.entry(ids[rank])),
+  );
+  return { count: to - from, hasNull, minimum, maximum, sum };
+}
+
+/** The lowest rank, the highest, and the length of all their texts. */
+function sumUp(ranks: Int32Array, lengths: Int32Array): number[] {
+  let lowest = ranks[0];
   let highest = lowest;
   let sum = 0;
-  for (let i = from; i < to; i++) {
+  for (let i = 0; i < ranks.length; i++) {
     const rank = ranks[i];
     if (rank < lowest) lowest = rank;
     if (rank > highest) highest = rank;
     sum += lengths[rank];
   }
-  const [minimum, maximum] = [lowest, highest].map((rank) =>
-    textExtreme(dictionary.entry(ids[rank])),
-  );
-  return { count: to - from, hasNull, minimum, maximum, sum };
+  return [lowest, highest, sum];
 }
 
 function dictionaryStreams(
@@ -83,7 +102,7 @@ function dictionaryStreams(
   groups: readonly Group[],
 ): Stream[] {
   const entries = new ByteWriter(dictionary.text.length);
-  for (let rank = 0; rank < ids.length; rank++) writeEntry(entries, dictionary, ids[rank]);
+  writeEntries(entries, dictionary, ids);
   const entryLengths = new ByteWriter();
   writeIntegers(entryLengths, new Float64Array(lengths), 0, lengths.length);
   return [
@@ -98,19 +117,18 @@ function directStreams(
   groups: readonly Group[],
   totalLength: number,
 ): Stream[] {
+  const [valueIds, valueLengths] = [ranks.slice(), ranks.slice()];
+  translate(valueIds, ids);
+  translate(valueLengths, lengths);
   return [
     groupedStream(StreamKind.data, groups, false, (out, from, to) => {
       out.reserve(totalLength - out.length);
-      for (let i = from; i < to; i++) writeEntry(out, dictionary, ids[ranks[i]]);
+      writeEntries(out, dictionary, valueIds.subarray(from, to));
     }),
-    integerStream(
-      StreamKind.length,
-      groups,
-      ranks.map((rank) => lengths[rank]),
-    ),
+    integerStream(StreamKind.length, groups, valueLengths),
   ];
 }
 
-function writeEntry(out: ByteWriter, { text, bounds }: Dictionary, id: number): void {
-  out.add(text.block, bounds[id], bounds[id + 1]);
+function writeEntries(out: ByteWriter, { text, bounds }: Dictionary, ids: Int32Array): void {
+  for (let i = 0; i < ids.length; i++) out.add(text.block, bounds[ids[i]], bounds[ids[i] + 1]);
 }
