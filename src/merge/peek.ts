@@ -35,16 +35,17 @@ export async function peekAt<T>(
   });
 }
 
-/** Reads the time of each line, and takes it, until one `isFound`. False if none is. */
+/** Takes `skipped` lines. Then reads the time of each line, and takes it, until one `isFound`. False if none is. */
 export async function readUntil(
   reader: Reader,
   isFound: (isRecord: boolean) => boolean,
+  skipped = 0,
 ): Promise<boolean> {
   const { lines } = reader;
-  for (let read = 0; ; ) {
+  for (let read = 0, taken = 0; ; ) {
     for (let { block, start, end } = lines; start < end; start = lines.start) {
       const newline = findByte(block.bytes, LF, start, end);
-      if (isFound(reader.readTime(start, newline))) return true;
+      if (taken++ >= skipped && isFound(reader.readTime(start, newline))) return true;
       lines.take(newline + 1);
     }
     if (lines.state !== 'reading') return false;

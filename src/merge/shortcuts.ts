@@ -118,14 +118,14 @@ function probe(
   const read = async (reader: Reader) => {
     const { lines } = reader;
     const found: number[] = [];
-    // The first line is only the end of one, and the second may be a later part of that.
-    let [start, unsure] = [from === 0 ? 0 : -1, from === 0 ? 0 : 2];
-    await readUntil(reader, (isRecord) => {
-      if (unsure > 0) unsure--;
-      else if (start < 0 && isRecord && startsRecord(reader)) start = lines.base + lines.start;
+    let start = from === 0 ? 0 : -1;
+    const isEnough = (isRecord: boolean) => {
+      if (start < 0 && isRecord && startsRecord(reader)) start = lines.base + lines.start;
       if (isRecord && start >= 0) found.push(times.stamp.time);
       return found.length >= records || lines.base + lines.start > from + MAX_PROBE;
-    });
+    };
+    // The first line is only the end of one, and the second may be a later part of that.
+    await readUntil(reader, isEnough, from === 0 ? 0 : 2);
     found.sort((a, b) => a - b);
     return found.length > 0
       ? { start, median: found[found.length >> 1], newest: found[found.length - 1] }

@@ -25,8 +25,8 @@ export function refuseIfBackwards(bounds: Bounds, zones: readonly Zone[]): void 
 /** Keeps the runs dated from `since` up to, but not including, `until`. */
 export class Range {
   private readonly instantsByOffset = new Map<number, [number, number]>();
-  private readonly instants: [number, number];
-  /** The offset of the output's clock, as of the last run. */
+  /** As of the last run: the bounds, and the offset of the output's clock. */
+  private instants: [number, number];
   private offset: number;
 
   /**
@@ -39,8 +39,8 @@ export class Range {
     private readonly setsClock?: (format: number) => boolean,
   ) {
     refuseIfBackwards(bounds, [zone]);
-    this.instants = instantsOf(bounds, zone);
     this.offset = zone.offsetAt(0);
+    this.instants = setsClock ? this.instantsAt(this.offset) : instantsOf(bounds, zone);
   }
 
   /** Whether a bound is read on the clock of the output, and has no zone of its own. */
@@ -71,10 +71,13 @@ export class Range {
     run: number,
     verdict: Verdict | undefined,
   ): boolean {
-    if (verdict && times[run] >= verdict.time) this.offset = verdict.offset;
-    else if (this.setsClock?.(formats[run])) this.offset = zones[run];
-    const instants = this.setsClock ? this.instantsAt(this.offset) : this.instants;
-    return times[run] >= instants[0] && times[run] < instants[1];
+    const isRestated = verdict !== undefined && times[run] >= verdict.time;
+    const offset = isRestated ? verdict.offset : zones[run];
+    if (offset !== this.offset && this.setsClock && (isRestated || this.setsClock(formats[run]))) {
+      this.offset = offset;
+      this.instants = this.instantsAt(offset);
+    }
+    return times[run] >= this.instants[0] && times[run] < this.instants[1];
   }
 
   private instantsAt(offset: number): [number, number] {
