@@ -24,6 +24,17 @@ test.each([
   expect((await runEngine([text], { sizes: { round: 1 } })).output).toBe(clean);
 });
 
+test('more lines in one read than are usual', () => {
+  const text = record(0, '/a') + '\n'.repeat(200_000) + record(1, '/b');
+  expect(mergeFiles({ a: text })).toEqual(ok(record(0, '/a') + record(1, '/b')));
+});
+
+test('a process id before the stamp of only some lines', () => {
+  const prefixes = ['', '', 'Mar 10 10:00:05 web1 httpd[42]: ', 'Mar 10 10:00:05 web1 httpd[42]: '];
+  const lines = Array.from({ length: 12 }, (_, i) => prefixes[i % 4] + record(i, `/${i}`));
+  expect(mergeFiles({ a: lines.toReversed().join('') })).toEqual(ok(lines.join('')));
+});
+
 const PADDED = 'clfmerge: a:1: NUL bytes before the line were dropped\n';
 
 test('NULs before lines and at the end are dropped, with one notice', async () => {
