@@ -27,6 +27,9 @@ export interface PageMemory {
  * It is the unit that the engine sorts, and a row of typed arrays rather than an object.
  */
 export class Page {
+  /** Whenever no page is alive, as on a worker, V8 may forget their shape and all code compiled for it. */
+  static readonly specimen = new Page({ lines: new ArrayBuffer(4), index: new ArrayBuffer(0) });
+
   /** The first run that has not been passed on. */
   head = 0;
 

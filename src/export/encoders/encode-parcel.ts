@@ -7,6 +7,7 @@ import type { Job } from '../../threads/pool.js';
 import { parseZone, type Zone } from '../../time/zone.js';
 import type { RowOptions } from '../table/options.js';
 import { type Origins, RowBuilder } from '../table/row-builder.js';
+import type { Rows } from '../table/rows.js';
 import { schemaFrom } from '../table/rows-from.js';
 import type { Discovery, Schema } from '../table/schema.js';
 import type { Encoder, Section, SectionEncoder } from './encoder.js';
@@ -134,10 +135,9 @@ function encodeParcel(parcel: Parcel): EncodedParcel {
     onReject: (input, line, offset, cause, text) =>
       rejections.push([input, line, offset, cause, text.toString('latin1')]),
   })) {
-    for (let from = 0, to = 1; from < rows.count; from = to++) {
+    for (let from = 0, to = 0; from < rows.count; from = to) {
       const index = Math.floor(rows.times[from] / period);
-      if (period === Infinity) to = rows.count;
-      while (to < rows.count && Math.floor(rows.times[to] / period) === index) to++;
+      to = period === Infinity ? rows.count : endOfPeriod(rows, from, period);
       let section = open.get(index);
       if (!section) {
         if (open.size === MAX_OPEN_SECTIONS) close([...open][0]);
@@ -163,6 +163,14 @@ function encodeParcel(parcel: Parcel): EncodedParcel {
     discovered: [...schema.discovered],
     unfilled: schema.unfilled.places,
   };
+}
+
+/** The first row that is not of the same period as the row `from`. */
+function endOfPeriod({ times, count }: Rows, from: number, period: number): number {
+  const index = Math.floor(times[from] / period);
+  let to = from + 1;
+  while (to < count && Math.floor(times[to] / period) === index) to++;
+  return to;
 }
 
 /** For a parcel that has no memory to reuse. */

@@ -32,14 +32,7 @@ export class NumberColumn extends ColumnBuffer {
     const count = to - from;
     const hasNull = count < rows;
     if (count === 0) return { count, hasNull };
-    let minimum = Infinity;
-    let maximum = -Infinity;
-    let sum = 0;
-    for (let i = from; i < to; i++) {
-      if (values[i] < minimum) minimum = values[i];
-      if (values[i] > maximum) maximum = values[i];
-      sum += values[i];
-    }
+    const [minimum, maximum, sum] = sumUp(values.subarray(from, to));
     if (type !== 'int32' && type !== 'int64') return { count, hasNull, minimum, maximum, sum };
     const isExact = Math.max(-minimum, maximum) * count < WIDE_INTEGER;
     if (isExact) return { count, hasNull, minimum, maximum, sum: BigInt(sum) };
@@ -62,4 +55,17 @@ export class NumberColumn extends ColumnBuffer {
     }
     this.count = count;
   }
+}
+
+/** The least value, the greatest, and their sum. */
+function sumUp(values: Float64Array): number[] {
+  let minimum = Infinity;
+  let maximum = -Infinity;
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] < minimum) minimum = values[i];
+    if (values[i] > maximum) maximum = values[i];
+    sum += values[i];
+  }
+  return [minimum, maximum, sum];
 }

@@ -4,7 +4,7 @@ import type { FilledColumn } from '../columnar/columnar-encoder.js';
 import type { Compress } from '../columnar/compression.js';
 import { type Bound, lowerBound, textExtreme, upperBound } from '../columnar/statistics.js';
 import { writeDefinitionLevels, writeIds } from './hybrid.js';
-import { plainNumber, writeEntry, writeNumbers } from './plain.js';
+import { plainNumber, writeDictionary, writeEntry, writeNumbers } from './plain.js';
 import {
   DataPageHeader,
   DictionaryPageHeader,
@@ -53,7 +53,7 @@ export function writeColumnChunk(
   const dictionary =
     column.type === 'string' && column.isDictionaryWorthwhile ? column.dictionary : undefined;
   if (dictionary) {
-    for (let id = 0; id < dictionary.size; id++) writeEntry(page, dictionary, id);
+    writeDictionary(page, dictionary);
     endPage({
       type: DICTIONARY_PAGE,
       dictionary_page_header: DictionaryPageHeader({

@@ -12,6 +12,10 @@ export function writeEntry(out: ByteWriter, { text, bounds }: Dictionary, id: nu
   out.length = copyBytes(text.block, bounds[id], bounds[id + 1], block, out.length + 4);
 }
 
+export function writeDictionary(out: ByteWriter, dictionary: Dictionary): void {
+  for (let id = 0; id < dictionary.size; id++) writeEntry(out, dictionary, id);
+}
+
 export function writeNumbers(
   out: ByteWriter,
   { type, values, wide }: Pick<NumberColumn, 'type' | 'values' | 'wide'>,
