@@ -1,4 +1,4 @@
-import { ByteWriter } from '../../../bytes/byte-writer.js';
+import type { ByteWriter } from '../../../bytes/byte-writer.js';
 import type { Group } from '../columnar/column.js';
 import type { Dictionary } from '../columnar/dictionary.js';
 import { type Statistics, textExtreme } from '../columnar/statistics.js';
@@ -12,6 +12,7 @@ import {
   integerStream,
   type Stream,
   StreamKind,
+  wholeStream,
 } from './streams.js';
 
 /** The values, as ranks in the sorted dictionary. */
@@ -31,7 +32,7 @@ export function textStreams(column: TextColumn): EncodedColumn {
   if (!column.isDictionaryWorthwhile)
     return {
       encoding: ColumnEncoding.directV2,
-      streams: directStreams(ranked, groups, column.totalLength),
+      streams: directStreams(ranked, groups),
       statistics,
     };
   const streams = dictionaryStreams(ranked, groups);
@@ -101,30 +102,26 @@ function dictionaryStreams(
   { dictionary, ranks, ids, lengths }: Ranked,
   groups: readonly Group[],
 ): Stream[] {
-  const entries = new ByteWriter(dictionary.text.length);
-  writeEntries(entries, dictionary, ids);
-  const entryLengths = new ByteWriter();
-  writeIntegers(entryLengths, new Float64Array(lengths), 0, lengths.length);
   return [
     integerStream(StreamKind.data, groups, ranks),
-    { kind: StreamKind.length, bytes: entryLengths.view(), positions: [] },
-    { kind: StreamKind.dictionaryData, bytes: entries.view(), positions: [] },
+    wholeStream(StreamKind.length, (out) =>
+      writeIntegers(out, new Float64Array(lengths), 0, lengths.length),
+    ),
+    wholeStream(StreamKind.dictionaryData, (out) => writeEntries(out, dictionary, ids)),
   ];
 }
 
 function directStreams(
   { dictionary, ranks, ids, lengths }: Ranked,
   groups: readonly Group[],
-  totalLength: number,
 ): Stream[] {
   const [valueIds, valueLengths] = [ranks.slice(), ranks.slice()];
   translate(valueIds, ids);
   translate(valueLengths, lengths);
   return [
-    groupedStream(StreamKind.data, groups, false, (out, from, to) => {
-      out.reserve(totalLength - out.length);
-      writeEntries(out, dictionary, valueIds.subarray(from, to));
-    }),
+    groupedStream(StreamKind.data, groups, false, (out, from, to) =>
+      writeEntries(out, dictionary, valueIds.subarray(from, to)),
+    ),
     integerStream(StreamKind.length, groups, valueLengths),
   ];
 }
