@@ -3,7 +3,7 @@ import { type Batch, Page, type PageMemory, type Slice } from '../../merge/page.
 import { allocatePage } from '../../merge/page-pool.js';
 
 /** A parcel that is so full ends with its period of time, so that the next file does not start with a tiny section. */
-const EARLY_SHARE = 1 / 4;
+const EARLY_SHARE = 1 / 16;
 
 /**
  * Gathers merged lines into parcels, each a page that can move to another thread. Where one ends depends
