@@ -80,7 +80,7 @@ function statedExportCase(layout: string, speedup?: number): Case {
       `clfexport --log-format --layout ${layout}`,
       `--log-format '${COMBINED}' --layout ${layout}`,
     ),
-    peers: [{ ...clfexport('the built-in reading', ''), speedup }],
+    peers: [{ ...clfexport('the built-in reading, apache layout', ''), speedup }],
     check: hasRecordsOf('*.log'),
   };
 }
