@@ -1,14 +1,11 @@
-import { cpSync, readFileSync, rmSync, truncateSync } from 'node:fs';
+import { rmSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { CLFEXPORT, has, ROOT, start } from '../../support/commands.js';
-import { freshFolder } from '../../support/folder-target.js';
-import { history, onHost, probes, SILENT, testHistories, visits } from '../../support/histories.js';
-import { testRandomHistories } from '../../support/model.js';
-import { hasPostgres, usePostgres } from '../../support/postgres.js';
+import { CLFEXPORT, has, ROOT, start } from './commands.js';
+import { history, onHost, probes, SILENT, visits } from './histories.js';
 
-const FIXTURES = join(ROOT, 'test/fixtures/format-1');
+export const FIXTURES = join(ROOT, 'test/fixtures/format-1');
 
 /**
  * Version 0.1.0 loaded the first three of these on the host web1, from a folder that is gone, and only from 10:00:10
@@ -21,7 +18,7 @@ const LOADED = {
   'edge.log': visits(50, 52),
 };
 
-function testFormat1(formerTarget) {
+export function testFormat1(formerTarget) {
   const all = Object.values(LOADED);
   const env = onHost('web1');
 
@@ -60,26 +57,3 @@ function testFormat1(formerTarget) {
     });
   });
 }
-
-describe('a folder', () => {
-  testHistories(freshFolder);
-  testRandomHistories(freshFolder);
-  testFormat1(() => {
-    const target = freshFolder();
-    cpSync(join(FIXTURES, 'histories'), target.folder, { recursive: true });
-    return target;
-  });
-});
-
-describe.skipIf(!hasPostgres)('a real PostgreSQL', () => {
-  const { query, freshTable } = usePostgres();
-
-  testHistories(freshTable);
-  testRandomHistories(freshTable);
-  testFormat1(async () => {
-    const target = freshTable();
-    const dump = readFileSync(join(FIXTURES, 'histories.sql'), 'utf8');
-    await query(dump.replaceAll('former', target.table));
-    return target;
-  });
-});
