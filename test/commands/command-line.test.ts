@@ -124,7 +124,7 @@ describe('exit 2', () => {
 });
 
 describe('exit 3', () => {
-  test.skipIf(!existsSync('/dev/full'))('output fails on its only line', () => {
+  test.skipIf(!existsSync('/dev/full') || !has('bash'))('output fails on its only line', () => {
     const { status, stderr } = shell('clfmerge a > /dev/full', folderWith({ a: record(0) }));
     expect([status, stderr]).toEqual([3, expect.stringMatching(/^clfmerge: .*no space left.*\n$/)]);
   });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { expect, test } from 'vitest';
 import { FORMAT_NAMES } from '../../src/log-format/formats.js';
-import { folderWith, ok, ROOT, shell } from '../support/commands.js';
+import { folderWith, has, ok, ROOT, shell } from '../support/commands.js';
 import { stamp, times } from '../support/logs.js';
 
 const page = readFileSync(join(ROOT, 'docs/formats.md'), 'utf8');
@@ -16,7 +16,7 @@ test('the table of docs/formats.md has every name', () => {
   expect(names.toSorted()).toEqual(FORMAT_NAMES.toSorted());
 });
 
-test('its command and its query give the latency by site', async () => {
+test.skipIf(!has('bash'))('its command and its query give the latency by site', async () => {
   const [, command, query] = /percentile.*?```sh\n(.*?)```\s*```sql\n(.*?)```/s.exec(page);
   const linesOf = (host, unit) =>
     times(101, (i) => `${host} ::1 ${stamp(i)} "GET / HTTP/1.1" 200 ${(i * unit).toFixed(3)}\n`);

@@ -12,7 +12,7 @@ import { times } from '../../support/logs.js';
 
 testExactlyOnce(() => freshFolder('%F/%H/%M'));
 
-test('a line that another version has rejected is tried again', async () => {
+test.skipIf(!has('bash'))('a line that another version has rejected is tried again', async () => {
   const target = freshFolder();
   const text = visits(0, 1000);
   const { load, write, holds } = history(target, {
