@@ -10,30 +10,38 @@ import type { GENERAL_FLAGS } from './input-flags.js';
 import { Stderr } from './stderr.js';
 
 const EXIT_CODES: Record<ErrorCode, number> = { usage: 1, input: 2, output: 3 };
+/** How long something that is still open, such as a connection, may keep a finished command alive. */
+const LINGER_MS = 100;
 
 /** Runs a command to its exit, turning every failure into a message and an exit code. */
 export async function run<F extends typeof GENERAL_FLAGS & Flags>(
   command: Command<F>,
   main: (values: Values<F>, operands: string[], stderr: Stderr) => Promise<void>,
-): Promise<never> {
+): Promise<void> {
   const program = command.name;
   const stderr = new Stderr(program, isatty(2));
-  const exit = (code: number): never => {
+  /** The first outcome counts. */
+  const settle = (outcome: () => number) => {
+    process.exitCode ??= outcome();
     stderr.flush();
-    return process.exit(code);
   };
-  const fail = (error: unknown): never => exit(report(error, program, stderr));
-  process.on('uncaughtException', fail);
+  const fail = (error: unknown) => settle(() => report(error, program, stderr));
+  process.on('uncaughtException', (error) => {
+    fail(error);
+    process.exit();
+  });
   // Node would exit 0 if the work came to wait for something that can no longer happen.
   process.on('beforeExit', () => fail(new Error('the work was left unfinished')));
   try {
     const { values, operands } = parseCommandLine(command, process.argv.slice(2));
     const text = await textAskedFor(command, values as Values<typeof GENERAL_FLAGS>);
     await (text ? standardOutput().write([Buffer.from(text)]) : main(values, operands, stderr));
-    return exit(0);
+    settle(() => 0);
   } catch (error) {
-    return fail(error);
+    fail(error);
   }
+  // Node is left to end by itself, since `process.exit` can hang for good while V8 compiles on another thread.
+  setTimeout(() => process.exit(), LINGER_MS).unref();
 }
 
 async function textAskedFor(

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import {
   CLFEXPORT,
   CLFMERGE,
+  execute,
   folderWith,
   has,
   ok,
@@ -60,4 +61,26 @@ describe.skipIf(!has('bash'))('with few descriptors', () => {
   test.each(['clfmerge', 'clfexport'])('%s --version needs no more than 32', (command) => {
     expect(shell(`ulimit -n 32; ${command} --version`)).toEqual(ok(expect.stringMatching(command)));
   });
+});
+
+test.each([
+  [0, 'a'],
+  [1, '--no-such-option'],
+  [2, 'missing'],
+])('exit status %i comes without process.exit, which can hang', (status, argument) => {
+  const cwd = folderWith({
+    a: record(0),
+    'spy.cjs': 'process.exit = () => process.kill(process.pid, 9);',
+  });
+  for (const command of [CLFMERGE, CLFEXPORT])
+    expect(execute(process.execPath, ['-r', './spy.cjs', command, argument], { cwd }).status).toBe(
+      status,
+    );
+});
+
+test('something that stays open does not keep a finished command alive', () => {
+  const cwd = folderWith({ 'busy.cjs': 'setInterval(() => {}, 1000);' });
+  expect(execute(process.execPath, ['-r', './busy.cjs', CLFMERGE, 'missing'], { cwd }).status).toBe(
+    2,
+  );
 });
