@@ -159,7 +159,7 @@ export class LineReader {
     const { block } = line;
     const { start, end } = this.inner;
     if (directiveAt(block, start, end)) return this.fail(HEADER_LINE);
-    if (!stamp.read(block, start, end)) {
+    if (!stamp.read(block, start, end) && !this.readStampInPrefix()) {
       const isSure =
         stamp.cause === ERROR_LOG_LINE ||
         (own === COMMON && formats.stated.length === 0 && stamp.cause !== NO_TIMESTAMP);
@@ -172,6 +172,14 @@ export class LineReader {
         : isStamped || block.bytes[start] === OPEN_BRACKET;
     if (line.depth === Depth.time && mayBeOwn) return this.succeed(hasFirstStamp ? own : COMMON);
     return this.fail(cause ?? OTHER_FORMAT);
+  }
+
+  /** What looks like a prefix may be the start of a torn line, and hold its stamp. */
+  private readStampInPrefix(): boolean {
+    const { line, stamp, inner } = this;
+    if (inner.prefixes === 0 || stamp.cause !== NO_TIMESTAMP) return false;
+    const isFound = stamp.read(line.block, inner.prefixStarts[0], inner.end);
+    return (isFound && stamp.at < inner.start) || stamp.fail(NO_TIMESTAMP);
   }
 
   /** Tries the innermost line, then with each prefix put back, since that may be the line's own start. */

@@ -35,6 +35,11 @@ test('a process id before the stamp of only some lines', () => {
   expect(mergeFiles({ a: lines.toReversed().join('') })).toEqual(ok(lines.join('')));
 });
 
+test('a torn start that looks like a prefix does not hide the stamp', () => {
+  const torn = record(1).replace(/^[^[]*/, '2024-03-10T10:00:0');
+  expect(mergeFiles({ a: record(2) + torn + record(0) })).toEqual(ok(record(0) + torn + record(2)));
+});
+
 const PADDED = 'clfmerge: a:1: NUL bytes before the line were dropped\n';
 
 test('NULs before lines and at the end are dropped, with one notice', async () => {

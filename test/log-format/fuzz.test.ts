@@ -80,8 +80,10 @@ fuzzLines(
     const ours = (line) =>
       reader.read(blockOf(line), 0, line.length - 1) ? reader.time : undefined;
     expectNone(lines, (line) => ours(line) !== plainInstant(line));
-    // Behind grep's prefix, a quote opens a field.
-    const records = lines.filter((line) => Math.abs(ours(line)) < 6e13 && !/[:|]"/.test(line));
+    // Behind grep's prefix a quote opens a field, and within syslog's it opens none.
+    const records = lines.filter(
+      (line) => Math.abs(ours(line)) < 6e13 && !/[:|]"|".*: /.test(line),
+    );
     const { output, rejected } = await runEngine([records], {
       bufferSize: 0,
       assumeZone: UTC,
@@ -97,7 +99,7 @@ const hosted = (pick) =>
 
 /** What grep, syslog or `docker logs -t` may have put before the server's own line. */
 const PREFIX =
-  /^(?:\S+:|\d...-.....T\S* (?:(?:\S* )?\S*: +)?|[A-Za-z]{3} +\d+ [\d:.]+ (?:\S* )?\S*: +)+$/;
+  /^(?:\S+:|\d...-.....T[^ ]* (?:(?:[^ ]* )?[^ ]*: +)?|[A-Za-z.\x80-\xff]{3,} +\d+ [\d:.]+ (?:[^ ]* )?[^ ]*: +)+$/;
 
 /** Whether `after` is `before` without its first field, or with that in its request. */
 function isMoved(before, after) {
