@@ -8,13 +8,7 @@ import { numberStreams } from './number-streams.js';
 import { bytes, message, packed, repeated } from './protobuf.js';
 import { statisticsMessage } from './statistics.js';
 import { StoredStream } from './stored-stream.js';
-import {
-  booleanStream,
-  dropStreams,
-  type EncodedColumn,
-  type Stream,
-  StreamKind,
-} from './streams.js';
+import { booleanStream, type EncodedColumn, type Stream, StreamKind } from './streams.js';
 import { textStreams } from './text-streams.js';
 
 /** One column of one stripe. Its bytes are its streams, and then its row index. */
@@ -29,7 +23,6 @@ export function writeChunk(
   out: ByteWriter,
   compress: Compress | undefined,
 ): OrcChunk {
-  dropStreams();
   const encoded = column.type === 'string' ? textStreams(column) : numberStreams(column);
   const streams =
     column.count < column.rows ? [presentStream(column), ...encoded.streams] : encoded.streams;

@@ -31,21 +31,6 @@ export interface EncodedColumn {
   readonly statistics: readonly Statistics[];
 }
 
-/** Holds the streams of the column in hand. Fresh memory for each would keep the collector busy. */
-const raw = new ByteWriter();
-
-/** Gives up the streams that have been made so far. */
-export function dropStreams(): void {
-  raw.length = 0;
-}
-
-/** A stream that the index does not point into. */
-export function wholeStream(kind: number, write: (out: ByteWriter) => void): Stream {
-  const start = raw.length;
-  write(raw);
-  return { kind, bytes: raw.view().subarray(start), positions: [] };
-}
-
 /** A stream in which each group starts afresh, so that the index needs no position within a run. */
 export function groupedStream(
   kind: number,
@@ -53,13 +38,13 @@ export function groupedStream(
   hasRuns: boolean,
   write: (out: ByteWriter, from: number, to: number) => void,
 ): Stream {
-  const start = raw.length;
+  const out = new ByteWriter(3 * (groups.at(-1)?.to ?? 0) + 16);
   const positions = groups.map(({ from, to }) => {
-    const offset = raw.length - start;
-    write(raw, from, to);
+    const offset = out.length;
+    write(out, from, to);
     return hasRuns ? [offset, 0] : [offset];
   });
-  return { kind, bytes: raw.view().subarray(start), positions };
+  return { kind, bytes: out.view(), positions };
 }
 
 /** One group's values as the unsigned integers that are stored. */

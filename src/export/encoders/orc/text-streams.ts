@@ -1,4 +1,4 @@
-import type { ByteWriter } from '../../../bytes/byte-writer.js';
+import { ByteWriter } from '../../../bytes/byte-writer.js';
 import type { Group } from '../columnar/column.js';
 import type { Dictionary } from '../columnar/dictionary.js';
 import { type Statistics, textExtreme } from '../columnar/statistics.js';
@@ -12,7 +12,6 @@ import {
   integerStream,
   type Stream,
   StreamKind,
-  wholeStream,
 } from './streams.js';
 
 /** The values, as ranks in the sorted dictionary. */
@@ -32,7 +31,7 @@ export function textStreams(column: TextColumn): EncodedColumn {
   if (!column.isDictionaryWorthwhile)
     return {
       encoding: ColumnEncoding.directV2,
-      streams: directStreams(ranked, groups),
+      streams: directStreams(ranked, groups, column.totalLength),
       statistics,
     };
   const streams = dictionaryStreams(ranked, groups);
@@ -102,26 +101,30 @@ function dictionaryStreams(
   { dictionary, ranks, ids, lengths }: Ranked,
   groups: readonly Group[],
 ): Stream[] {
+  const entries = new ByteWriter(dictionary.text.length);
+  writeEntries(entries, dictionary, ids);
+  const entryLengths = new ByteWriter();
+  writeIntegers(entryLengths, new Float64Array(lengths), 0, lengths.length);
   return [
     integerStream(StreamKind.data, groups, ranks),
-    wholeStream(StreamKind.length, (out) =>
-      writeIntegers(out, new Float64Array(lengths), 0, lengths.length),
-    ),
-    wholeStream(StreamKind.dictionaryData, (out) => writeEntries(out, dictionary, ids)),
+    { kind: StreamKind.length, bytes: entryLengths.view(), positions: [] },
+    { kind: StreamKind.dictionaryData, bytes: entries.view(), positions: [] },
   ];
 }
 
 function directStreams(
   { dictionary, ranks, ids, lengths }: Ranked,
   groups: readonly Group[],
+  totalLength: number,
 ): Stream[] {
   const [valueIds, valueLengths] = [ranks.slice(), ranks.slice()];
   translate(valueIds, ids);
   translate(valueLengths, lengths);
   return [
-    groupedStream(StreamKind.data, groups, false, (out, from, to) =>
-      writeEntries(out, dictionary, valueIds.subarray(from, to)),
-    ),
+    groupedStream(StreamKind.data, groups, false, (out, from, to) => {
+      out.reserve(totalLength - out.length);
+      writeEntries(out, dictionary, valueIds.subarray(from, to));
+    }),
     integerStream(StreamKind.length, groups, valueLengths),
   ];
 }
