@@ -38,8 +38,9 @@ export class TailTracker {
 
   /** With these bytes, the log has come to `size` bytes and so many whole lines. */
   add(bytes: Buffer, { size, lines }: Pick<LineSplitter, 'size' | 'lines'>): void {
-    const recent = startOfTail(bytes) > 0 ? bytes : Buffer.concat([this.unhashed, bytes]);
-    const start = startOfTail(recent);
+    const startInBytes = startOfTail(bytes);
+    const recent = startInBytes > 0 ? bytes : Buffer.concat([this.unhashed, bytes]);
+    const start = startInBytes || startOfTail(recent);
     this.unhashed = Buffer.from(recent.subarray(start));
     if (start > 0)
       this.splitter = new LineSplitter(size - this.unhashed.length, lines - TAIL_LINES);
