@@ -30,7 +30,9 @@ describe.each([CLFMERGE, CLFEXPORT])('under --follow, %s', (command) => {
 test.skipIf(!has('script', 'bash'))('on a terminal, SIGHUP ends a live merge in good order', () => {
   const cwd = folderWith({ a: `${record(0)}junk\n` });
   const live = `"${process.execPath}" "${CLFMERGE}" -f --delay 99 a >out`;
-  const hangUp = 'until grep -q junk screen; do sleep 0.05; done; kill -HUP $!; wait $!';
+  // Anchored, since the screen starts with a copy of this command.
+  const hangUp =
+    'until grep -q "^clfmerge.*junk" screen; do sleep 0.05; done; kill -HUP $!; wait $!';
   expect(shell(`script -qfec '${live} & ${hangUp}' screen`, cwd).status).toBe(0);
   expect(readFileSync(join(cwd, 'out'), 'latin1')).toBe(record(0));
 });
